@@ -1,0 +1,1 @@
+"""Descriptors: sound in, sequences of frames out."""

@@ -1,0 +1,50 @@
+"""What is kept of a recording."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+FRAME_SECONDS = 0.464  # the paper's frame
+
+
+@dataclass(frozen=True, eq=False)
+class Chromagram:
+    """A descriptor: the strength of each pitch class from C up, `values[step, 12]`.
+
+    Step i covers the seconds from `i * step` to `(i + 1) * step`. A step of zeros is silence.
+    """
+
+    values: NDArray[np.uint8]
+    step: float
+
+    def pooled(self, seconds: float = FRAME_SECONDS) -> NDArray[np.float32]:
+        """Frames of any length, `(frames, 12)`: each centred and of unit length, or all zero."""
+        steps = len(self.values)
+        edges = np.arange(int(steps * self.step / seconds + 1e-6) + 1) * (seconds / self.step)
+        padded = np.concatenate([self.values, np.zeros((1, 12), np.uint8)]).astype(np.float64)
+        whole = np.minimum((edges + 1e-6).astype(np.intp), steps)
+        before = np.cumsum(padded, axis=0) - padded
+        frames = np.diff(before[whole] + (edges - whole)[:, None] * padded[whole], axis=0)
+        frames -= frames.mean(axis=1, keepdims=True)
+        lengths = np.linalg.norm(frames, axis=1, keepdims=True)
+        return np.asarray(frames / np.where(lengths > 1e-3, lengths, np.inf), np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """The descriptors of one recording by name, and its duration in seconds."""
+
+    descriptors: Mapping[str, Chromagram]
+    duration: float
+
+    @property
+    def hpcp(self) -> NDArray[np.float32]:
+        """The harmonic pitch class profile, `(frames, 12)`, one frame per 464 ms."""
+        return self.descriptors["hpcp"].pooled()
+
+    @property
+    def melody(self) -> NDArray[np.float32]:
+        """The main melody (MLD) in pitch classes, `(frames, 12)`, one frame per 464 ms."""
+        return self.descriptors["melody"].pooled()
