@@ -1,12 +1,13 @@
 """What is kept of a recording."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
 FRAME_SECONDS = 0.464  # the paper's frame
+DEFAULT_DESCRIPTORS = ("hpcp", "melody", "bass")
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,10 +35,15 @@ class Chromagram:
 
 @dataclass(frozen=True, eq=False)
 class Track:
-    """The descriptors of one recording by name, and its duration in seconds."""
+    """The descriptors of one recording by name, and its duration in seconds.
+
+    `tags` holds the file's "artist" and "title", and `warning` says how it is damaged, if it is.
+    """
 
     descriptors: Mapping[str, Chromagram]
     duration: float
+    tags: Mapping[str, str] = field(default_factory=dict, kw_only=True)
+    warning: str | None = field(default=None, kw_only=True)
 
     @property
     def hpcp(self) -> NDArray[np.float32]:
