@@ -1,0 +1,23 @@
+"""The paper's graph stages: track-by-track matrices in, one matrix of scores out.
+
+Nothing here knows about music. Entry `[q, p]` relates query q to reference p. Distances are lower
+when closer, scores higher. No result depends on the order of the tracks or the unit of a distance.
+"""
+
+from samesong.fusion.diffusion import diffuse
+from samesong.fusion.markov import graph_weights, mixture_markov
+from samesong.fusion.network import affinity, snf
+from samesong.fusion.proximity import mutual_proximity
+from samesong.fusion.two_level import Settings, tlsfp, tlsfp_steps
+
+__all__ = [
+    "Settings",
+    "affinity",
+    "diffuse",
+    "graph_weights",
+    "mixture_markov",
+    "mutual_proximity",
+    "snf",
+    "tlsfp",
+    "tlsfp_steps",
+]

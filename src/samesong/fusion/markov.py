@@ -1,0 +1,70 @@
+"""The mixture Markov model: the paper's second level, its equations 3 to 8."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from samesong.errors import InputError
+from samesong.fusion.matrices import Graph, Matrix, blocks, checked_all, others
+
+
+def mixture_markov(scores: Iterable[ArrayLike], *, weights: ArrayLike | None = None) -> Graph:
+    """Fuse m graphs of `(n, n)` scores: A(q, p) = Σ_i w_i(q) A_i(q, p) / θ_i (equation 8).
+
+    θ_i is the sum of graph i. `weights` is w, of shape `(m, n)`, or `(m,)` for the same weights on
+    every track; they are scaled to sum to 1. The default is `graph_weights`, and `[1] * m` is the
+    plain average.
+    """
+    graphs = checked_all(scores, "scores")
+    count = len(graphs[0])
+    shares = _weights(graphs) if weights is None else _checked_weights(weights, len(graphs), count)
+    volumes = [graph.sum(dtype=np.float64) or 1.0 for graph in graphs]
+    fused = np.empty((count, count), np.float32)
+    for rows in blocks(count):
+        fused[rows] = sum(
+            share[rows, None] / volume * graph[rows]
+            for share, volume, graph in zip(shares, volumes, graphs, strict=True)
+        )
+    return fused
+
+
+def graph_weights(scores: Iterable[ArrayLike]) -> NDArray[np.float64]:
+    """How far to trust each of m graphs for each track: w of equation 6, `(m, n)`.
+
+    Mutual nearest neighbours stand in for similar pairs, and all pairs for dissimilar ones. A
+    graph's weight for a track grows with how far the track's best score has come from the mean of
+    the dissimilar pairs toward the mean of the similar ones.
+    """
+    return _weights(checked_all(scores, "scores"))
+
+
+def _weights(graphs: list[Matrix]) -> NDArray[np.float64]:
+    trust = np.array([_trust(graph) for graph in graphs]) + 1e-6  # equal where none is trusted
+    return np.asarray(trust / trust.sum(axis=0))
+
+
+def _trust(graph: Matrix) -> NDArray[np.float64]:
+    count = len(graph)
+    best = np.concatenate([others(graph, rows, own=0).max(axis=1) for rows in blocks(count)])
+    total = sum(others(graph, rows, own=0).sum() for rows in blocks(count))
+    mutual = np.empty(count, bool)
+    for rows in blocks(count):
+        chosen = others(graph, rows, own=-1) == best[rows, None]
+        mutual[rows] = (chosen & (best == graph[:, rows].T)).any(axis=1)
+    dissimilar = total / (count * (count - 1))
+    similar = best[mutual].mean() if mutual.any() else best.max()
+    if similar <= dissimilar * (1 + 1e-6):
+        return np.zeros(count)
+    return np.asarray(np.maximum(best - dissimilar, 0) / (similar - dissimilar))
+
+
+def _checked_weights(weights: ArrayLike, graphs: int, count: int) -> NDArray[np.float64]:
+    shares = np.asarray(weights, np.float64)
+    if shares.shape not in {(graphs,), (graphs, count)}:
+        raise InputError(
+            f"weights must have shape ({graphs},) or ({graphs}, {count}), not {shares.shape}"
+        )
+    if not (np.isfinite(shares).all() and (shares >= 0).all() and shares.any(axis=0).all()):
+        raise InputError("weights must be finite, not negative, and not all zero for any track")
+    return np.broadcast_to((shares / shares.sum(axis=0)).reshape(graphs, -1), (graphs, count))

@@ -1,0 +1,82 @@
+"""Checks on the matrices that users pass, and the blocks of rows that every stage works in.
+
+Matrices are held in float32 and each block is computed in float64. That halves the memory, and it
+rounds away the noise of summation order, which would otherwise break ties by track order.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from samesong.errors import InputError
+
+Matrix = NDArray[np.floating[Any]]
+Graph = NDArray[np.float32]
+
+BLOCK_ROWS = 64  # a block of a few thousand columns stays in the processor's cache
+ROUNDING = 1e-6  # how far below zero a computed distance may fall, as a share of the largest
+
+
+def blocks(count: int, size: int = BLOCK_ROWS) -> Iterator[slice]:
+    """Consecutive slices that cover `range(count)`."""
+    return (slice(start, min(start + size, count)) for start in range(0, count, size))
+
+
+def checked(values: ArrayLike, name: str, *, signed: bool = False) -> Matrix:
+    """`values` as a finite square matrix of 2 tracks or more; not negative unless `signed`."""
+    try:
+        matrix = np.asarray(values)
+        if matrix.dtype != np.float32:
+            matrix = matrix.astype(np.float64, casting="same_kind", copy=False)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be a square matrix of real numbers") from error
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or len(matrix) < 2:
+        raise InputError(
+            f"{name} must be a square matrix of 2 tracks or more, not of shape {matrix.shape}"
+        )
+    lowest, highest = matrix.min(), matrix.max()
+    if not np.isfinite([lowest, highest]).all():
+        row, column = np.argwhere(~np.isfinite(matrix))[0]
+        value = "NaN" if np.isnan(matrix[row, column]) else "an infinite value"
+        raise InputError(f"{name} has {value} at row {row}, column {column}")
+    if not signed and lowest < -ROUNDING * highest:
+        row, column = np.unravel_index(matrix.argmin(), matrix.shape)
+        raise InputError(f"{name} has a negative value at row {row}, column {column}")
+    return matrix
+
+
+def checked_all(values: Iterable[ArrayLike], name: str) -> list[Matrix]:
+    """One or more checked matrices of one size."""
+    if not isinstance(values, Iterable):
+        raise InputError(f"{name} must be a list of square matrices")
+    matrices = [checked(matrix, f"{name}[{index}]") for index, matrix in enumerate(values)]
+    if not matrices:
+        raise InputError(f"{name} must hold at least one matrix")
+    for index, matrix in enumerate(matrices):
+        if matrix.shape != matrices[0].shape:
+            raise InputError(
+                f"{name}[{index}] has shape {matrix.shape}, but {name}[0] has {matrices[0].shape}"
+            )
+    return matrices
+
+
+def check_count(value: int, name: str, *, least: int) -> None:
+    if not isinstance(value, int | np.integer) or value < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}")
+
+
+def others(matrix: Matrix, rows: slice, *, own: float) -> NDArray[np.float64]:
+    """A copy of some rows, with `own` in place of each track's entry for itself."""
+    block = matrix[rows].astype(np.float64)
+    np.fill_diagonal(block[:, rows], own)
+    return block
+
+
+def symmetrise(matrix: Matrix) -> None:
+    """Average a matrix with its transpose, in place."""
+    for rows in blocks(len(matrix)):
+        mean = (matrix[rows, rows.start :] + matrix[rows.start :, rows].T) / 2
+        matrix[rows, rows.start :] = mean
+        matrix[rows.start :, rows] = mean.T
