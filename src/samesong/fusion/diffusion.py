@@ -21,8 +21,7 @@ def diffuse(scores: ArrayLike, *, neighbours: int = NEIGHBOURS, steps: int = STE
     walk = transitions(checked(scores, "scores"), neighbours)
     diffused: Graph = walk.astype(np.float32).toarray()
     for _ in range(steps):
-        before = diffused.copy()
-        propagate(walk, diffused)
+        before, diffused = diffused, propagate(walk, diffused)
         if all(np.allclose(before[rows], diffused[rows], 1e-6, 0) for rows in blocks(len(before))):
             break
     return diffused

@@ -49,9 +49,9 @@ def snf(
     walks = [transitions(graph, neighbours) for graph in graphs]
     for _ in range(iterations):
         _exchange(graphs)
-        for walk, graph in zip(walks, graphs, strict=True):
-            propagate(walk, graph)
-            _normalise(graph)
+        for view, walk in enumerate(walks):
+            graphs[view] = propagate(walk, graphs[view])
+            _normalise(graphs[view])
     for rows in blocks(len(graphs[0])):
         graphs[0][rows] = np.mean([graph[rows] for graph in graphs], axis=0, dtype=np.float64)
     return graphs[0]

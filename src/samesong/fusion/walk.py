@@ -1,9 +1,11 @@
 """Random walks on the graph of nearest neighbours, which SNF and diffusion share."""
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from samesong.fusion.matrices import Graph, Matrix, blocks, others
+from samesong.jit import kernel
 
 
 def transitions(scores: Matrix, neighbours: int) -> sparse.csr_array:
@@ -27,8 +29,32 @@ def transitions(scores: Matrix, neighbours: int) -> sparse.csr_array:
     return sparse.vstack(parts, format="csr")
 
 
-def propagate(walk: sparse.csr_array, graph: Graph) -> None:
-    """Replace `graph` by `walk @ graph @ walk.T`, in time proportional to tracks² × neighbours."""
-    for side in (graph, graph.T):
-        for columns in blocks(len(graph)):
-            side[:, columns] = walk @ side[:, columns].astype(np.float64, order="C")
+def propagate(walk: sparse.csr_array, graph: Graph) -> Graph:
+    """`walk @ graph @ walk.T`, in time proportional to tracks² × neighbours."""
+    result = np.empty_like(graph)
+    starts, columns = walk.indptr.astype(np.uint32), walk.indices.astype(np.uint32)
+    _propagate(starts, columns, walk.data, graph, np.empty(len(graph)), result)
+    return result
+
+
+@kernel
+def _propagate(
+    starts: NDArray[np.uint32],
+    columns: NDArray[np.uint32],
+    weights: NDArray[np.float64],
+    graph: Graph,
+    row: NDArray[np.float64],
+    result: Graph,
+) -> None:
+    for i in range(len(graph)):
+        for j in range(len(graph)):
+            row[j] = 0
+        for edge in range(starts[i], starts[i + 1]):
+            neighbour, weight = columns[edge], weights[edge]
+            for j in range(len(graph)):
+                row[j] += weight * graph[neighbour, j]
+        for j in range(len(graph)):
+            total = 0.0
+            for edge in range(starts[j], starts[j + 1]):
+                total += weights[edge] * row[columns[edge]]
+            result[i, j] = total
