@@ -7,6 +7,7 @@ import numpy as np
 
 from samesong.audio import Audio, Source
 from samesong.descriptors import chroma, registry
+from samesong.descriptors.fingerprint import Fingerprinter
 from samesong.descriptors.spectrum import Floats, spectra
 from samesong.descriptors.track import DEFAULT_DESCRIPTORS, Track
 from samesong.errors import AudioError
@@ -19,7 +20,9 @@ def describe(source: Source, *, descriptors: Sequence[str] = DEFAULT_DESCRIPTORS
     audio = Audio(source)
     saliences = {name: registry.lookup(name) for name in ("hpcp", *descriptors)}
     parts: dict[str, list[Floats]] = {name: [] for name in saliences}
+    fingerprinter = Fingerprinter()
     for spectrum in spectra(audio):
+        fingerprinter.add(spectrum)
         for name, salience in saliences.items():
             parts[name].append(chroma.fold(salience(spectrum)))
     if audio.duration < MIN_SECONDS:
@@ -31,4 +34,10 @@ def describe(source: Source, *, descriptors: Sequence[str] = DEFAULT_DESCRIPTORS
     if audio.warning:
         logging.getLogger("samesong").warning("%s: %s", audio.name, audio.warning)
     found = {name: chroma.chromagram(profiles[name], tuning) for name in descriptors}
-    return Track(found, audio.duration, tags=audio.tags, warning=audio.warning)
+    return Track(
+        found,
+        audio.duration,
+        tags=audio.tags,
+        warning=audio.warning,
+        fingerprint=fingerprinter.finish(),
+    )

@@ -9,6 +9,10 @@ from numpy.typing import NDArray
 FRAME_SECONDS = 0.464  # the paper's frame
 DEFAULT_DESCRIPTORS = ("hpcp", "melody", "bass")
 
+FINGERPRINT_BANDS = 32
+FINGERPRINT_SECONDS = 0.371  # of one step
+FINGERPRINT_DECIBELS = 0.5  # of one unit
+
 
 @dataclass(frozen=True, eq=False)
 class Chromagram:
@@ -38,12 +42,16 @@ class Track:
     """The descriptors of one recording by name, and its duration in seconds.
 
     `tags` holds the file's "artist" and "title", and `warning` says how it is damaged, if it is.
+    `fingerprint[step, FINGERPRINT_BANDS]` tells this recording from others; it may have no steps.
     """
 
     descriptors: Mapping[str, Chromagram]
     duration: float
     tags: Mapping[str, str] = field(default_factory=dict, kw_only=True)
     warning: str | None = field(default=None, kw_only=True)
+    fingerprint: NDArray[np.uint8] = field(
+        default_factory=lambda: np.zeros((0, FINGERPRINT_BANDS), np.uint8), kw_only=True
+    )
 
     @property
     def hpcp(self) -> NDArray[np.float32]:
