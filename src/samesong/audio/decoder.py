@@ -1,89 +1,94 @@
-"""Files to samples at their own rate, through PyAV."""
+"""An open file to samples at their own rate, passing over damage."""
 
-import os
-import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import groupby
-from pathlib import Path
-from typing import Any
 
 import av
 import numpy as np
+from av.container import InputContainer
 from numpy.typing import NDArray
-
-from samesong.errors import AudioError
 
 CHUNK_SAMPLES = 1 << 16  # large enough to hide the cost of a call, small enough to stay in cache
 
-Chunk = tuple[NDArray[np.float32], int]  # samples as (channels, length), and their rate
+# Seconds by which a timestamp may run ahead of the samples. Less is jitter, and more is a new
+# clock. In between, sound is missing, and silence takes its place to keep the file's own times.
+MIN_GAP, MAX_GAP = 0.08, 600
+CUT_OFF = 1.0  # seconds short of the stated duration from which a file counts as damaged
 
-# FFmpeg gets the open file and no protocol, so a playlist can reach no URL and no other file.
-_OPEN_OPTIONS: dict[str, Any] = {"container_options": {"protocol_whitelist": "none"}}
-if int(av.__version__.split(".")[0]) < 19:  # later releases never refuse a tag
-    _OPEN_OPTIONS["metadata_errors"] = "replace"
+# FFmpeg guesses the duration of these from the bit rate, unless an MP3 has a Xing header.
+_GUESSED_DURATION = {"aac", "ac3", "dts", "eac3", "mp3", "mpeg", "mpegts"}
+
+Chunk = tuple[NDArray[np.float32], int]  # samples as (channels, length), and their rate
 
 
 class Decoder:
-    """The sound of one open file. `damaged` turns true once a part of it had to be passed over."""
+    """Iterate for every sample of the first audio stream, whose format may change midway.
 
-    def __init__(self, container: av.container.InputContainer, stream: av.AudioStream) -> None:
-        self.container = container
-        self.stream = stream
+    `damaged` turns true once a part of the file turns out to be missing or undecodable.
+    """
+
+    def __init__(self, container: InputContainer) -> None:
+        self._container = container
+        self._stream = container.streams.audio[0]
+        self._queue = av.AudioFifo()
+        self._to_float = av.AudioResampler("fltp")
         self.damaged = False
 
-    def tags(self) -> dict[str, str]:
-        """Artist and title, where the file has them."""
-        found = self.stream.metadata | self.container.metadata
-        tags = {key.lower(): value.strip() for key, value in found.items()}
-        return {key: tags[key] for key in ("artist", "title") if tags.get(key)}
-
-    def chunks(self) -> Iterator[Chunk]:
-        """Every sample in the file, whatever its header says. The format may change midway."""
-        for _, frames in groupby(self._frames(), _setup):
-            queue, to_float = av.AudioFifo(), av.AudioResampler("flt")
-            for frame in frames:
+    def __iter__(self) -> Iterator[Chunk]:
+        origin, seconds = None, 0.0
+        for frame in self._frames():
+            rate = frame.sample_rate
+            if frame.pts is not None:
+                gap = 0.0 if origin is None else frame.time - origin - seconds
+                if origin is None or abs(gap) > MAX_GAP:
+                    origin = frame.time - seconds
+                elif gap > MIN_GAP:
+                    self.damaged = True
+                    yield from self._drain()
+                    yield from _silence(round(gap * rate), rate)
+                    seconds += gap
                 frame.pts = None
-                queue.write(frame)
-                if queue.samples >= CHUNK_SAMPLES:
-                    yield from _drain(queue, to_float)
-            yield from _drain(queue, to_float)
+            seconds += frame.samples / rate
+            try:
+                self._queue.write(frame)
+            except ValueError:  # another rate, layout or sample format
+                yield from self._drain()
+                self._queue, self._to_float = av.AudioFifo(), av.AudioResampler("fltp")
+                self._queue.write(frame)
+            if self._queue.samples >= CHUNK_SAMPLES:
+                yield from self._drain()
+        yield from self._drain()
+        self.damaged |= seconds < self._promised_seconds() - CUT_OFF
 
     def _frames(self) -> Iterator[av.AudioFrame]:
+        failed = False  # a failure with no sound after it is usually a tag that the format lacks
         try:
-            for packet in self.container.demux(self.stream):
+            for packet in self._container.demux(self._stream):
                 try:
-                    yield from self.stream.decode(packet)
+                    frames = self._stream.decode(packet)
                 except av.FFmpegError:
+                    failed = True
+                    continue
+                if packet.is_corrupt or (failed and frames):
                     self.damaged = True
+                yield from frames
         except av.FFmpegError:
             self.damaged = True
 
+    def _drain(self) -> Iterator[Chunk]:
+        if self._queue.samples:
+            for frame in self._to_float.resample(self._queue.read()):
+                yield np.asarray(frame.to_ndarray(), np.float32), frame.sample_rate
 
-@contextmanager
-def open_file(path: str) -> Iterator[Decoder]:
-    """Open `path` for reading, or raise `AudioError`."""
-    try:
-        status = os.stat(path)  # noqa: PTH116
-        if not stat.S_ISREG(status.st_mode):
-            raise AudioError(path, "not a file")
-        if not status.st_size:
-            raise AudioError(path, "the file is empty")
-        with Path(path).open("rb") as file, av.open(file, "r", **_OPEN_OPTIONS) as container:
-            if not container.streams.audio:
-                raise AudioError(path, "no audio stream")
-            yield Decoder(container, container.streams.audio[0])
-    except av.FFmpegError as error:
-        raise AudioError(path, "not audio in a known format") from error
-    except OSError as error:
-        raise AudioError(path, f"cannot be read: {error.strerror}") from error
+    def _promised_seconds(self) -> float:
+        container, stream = self._container, self._stream
+        has_xing = container.format.name == "mp3" and bool(stream.start_time)
+        if container.format.name in _GUESSED_DURATION and not has_xing:
+            return 0
+        if stream.duration and stream.time_base:
+            return float(stream.duration * stream.time_base)
+        return (container.duration or 0) / av.time_base if len(container.streams) == 1 else 0
 
 
-def _setup(frame: av.AudioFrame) -> tuple[int, str, str]:
-    return frame.sample_rate, frame.format.name, frame.layout.name
-
-
-def _drain(queue: av.AudioFifo, to_float: av.AudioResampler) -> Iterator[Chunk]:
-    if queue.samples:
-        for frame in to_float.resample(queue.read()):
-            yield frame.to_ndarray().reshape(frame.samples, -1).T, frame.sample_rate
+def _silence(length: int, rate: int) -> Iterator[Chunk]:
+    for start in range(0, length, CHUNK_SAMPLES):
+        yield np.zeros((1, min(CHUNK_SAMPLES, length - start)), np.float32), rate

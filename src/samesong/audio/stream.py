@@ -3,62 +3,111 @@
 import os
 from collections.abc import Iterable, Iterator
 from itertools import groupby
+from numbers import Real
 
 import av
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from samesong.audio.decoder import CHUNK_SAMPLES, Chunk, open_file
-from samesong.errors import AudioError
+from samesong.audio import container
+from samesong.audio.decoder import CHUNK_SAMPLES, Chunk, Decoder
+from samesong.errors import AudioError, InputError
 
 RATE = 16_000
 MAX_HOURS = 12
+MIN_RATE, MAX_RATE = 4_000, 768_000
+MAX_CHANNELS = 64
+MAX_SAMPLE = 2.0**32  # anything larger is damage, even in an array on the scale of 32-bit integers
+OPPOSITE = -0.7  # a channel whose correlation with the mix is below this is inverted
 
 Source = str | bytes | os.PathLike[str] | tuple[ArrayLike, float]
+Samples = NDArray[np.float32]
 
 
 class Audio:
     """A path or a `(samples, sample_rate)` pair. Iterate for mono float32 blocks at `RATE`.
 
-    Iterating raises `AudioError`. It fills in `tags` (artist and title) with the first block,
-    and `duration` in seconds and `warning`, which tells of damage, with the last.
+    Iterating may raise `AudioError`. By its end, `tags` holds the file's artist and title,
+    `duration` its length in seconds, and `warning` a line on its damage, if there is any.
     """
 
     def __init__(self, source: Source) -> None:
+        if not isinstance(source, str | bytes | os.PathLike | tuple):
+            raise InputError(
+                f"audio must be a path or (samples, sample_rate), not {type(source).__name__}"
+            )
         self._source = source
         self.name = "samples" if isinstance(source, tuple) else os.fsdecode(source)
         self.tags: dict[str, str] = {}
         self.duration = 0.0
         self.warning: str | None = None
 
-    def __iter__(self) -> Iterator[NDArray[np.float32]]:
+    def __iter__(self) -> Iterator[Samples]:
+        chunks = self._array(self._source) if isinstance(self._source, tuple) else self._file()
         length = 0
-        for rate, chunks in groupby(self._chunks(), lambda chunk: chunk[1]):
-            for block in _resample((self._mono(samples) for samples, _ in chunks), rate):
+        for rate, run in groupby(chunks, lambda chunk: chunk[1]):
+            if not MIN_RATE <= rate <= MAX_RATE:
+                raise AudioError(
+                    self.name, f"the sample rate is {rate} Hz, not {MIN_RATE} to {MAX_RATE}"
+                )
+            for block in _resample((_mix(self._mend(samples)) for samples, _ in run), rate):
                 length += len(block)
                 self.duration = length / RATE
                 if self.duration >= MAX_HOURS * 3600:
-                    raise AudioError(self.name, f"too long: the limit is {MAX_HOURS} hours")
+                    raise self._too_long()
                 yield block
 
-    def _chunks(self) -> Iterator[Chunk]:
-        if isinstance(self._source, tuple):
-            samples = np.atleast_2d(np.asarray(self._source[0], np.float32))
-            samples = samples.T if len(samples) > samples.shape[1] else samples
-            for start in range(0, samples.shape[1], CHUNK_SAMPLES):
-                yield samples[:, start : start + CHUNK_SAMPLES], round(self._source[1])
-            return
-        with open_file(self.name) as decoder:
-            self.tags = decoder.tags()
-            yield from decoder.chunks()
-            if decoder.damaged:
-                self.warning = "damaged: only the sound parts were used"
+    def _file(self) -> Iterator[Chunk]:
+        with container.opened(self.name) as file:
+            limit = MAX_HOURS * 3600
+            if (file.duration or 0) >= limit * av.time_base and container.lasts(self.name, limit):
+                raise self._too_long()
+            self.tags = container.tags(file)
+            decoder, empty = Decoder(file), True
+            for chunk in decoder:
+                empty = False
+                yield chunk
+        if empty:
+            raise AudioError(self.name, "no sound could be decoded")
+        if decoder.damaged:
+            self.warning = "damaged or cut off: the rest of it was used"
 
-    def _mono(self, channels: NDArray[np.float32]) -> NDArray[np.float32]:
-        return np.nan_to_num(sum(channels) / np.float32(len(channels)), posinf=0, neginf=0)
+    def _array(self, source: tuple[ArrayLike, float]) -> Iterator[Chunk]:
+        if len(source) != 2 or not isinstance(source[1], Real) or not np.isfinite(source[1]):
+            raise InputError("audio in memory must be a pair of samples and their sample rate")
+        samples, rate = np.atleast_2d(source[0]), round(source[1])
+        if samples.ndim > 2 or samples.dtype.kind not in "fiu" or min(samples.shape) > MAX_CHANNELS:
+            raise InputError(
+                "samples must be real numbers shaped (length,), (length, channels) or "
+                f"(channels, length), not {samples.dtype} shaped {np.shape(source[0])}"
+            )
+        channels = samples.T if samples.shape[0] > samples.shape[1] > 0 else samples
+        if channels.shape[1] >= MAX_HOURS * 3600 * rate > 0:
+            raise self._too_long()
+        for start in range(0, channels.shape[1], CHUNK_SAMPLES):
+            yield channels[:, start : start + CHUNK_SAMPLES].astype(np.float32), rate
+
+    def _mend(self, samples: Samples) -> Samples:
+        if -MAX_SAMPLE < samples.min() and samples.max() < MAX_SAMPLE:  # false of NaN too
+            return samples
+        self.warning = "damaged: some samples are not numbers, and were taken as silence"
+        return np.where(np.abs(samples) < MAX_SAMPLE, samples, np.float32(0))
+
+    def _too_long(self) -> AudioError:
+        return AudioError(self.name, f"too long: the limit is {MAX_HOURS} hours")
 
 
-def _resample(blocks: Iterable[NDArray[np.float32]], rate: int) -> Iterator[NDArray[np.float32]]:
+def _mix(channels: Samples) -> Samples:
+    """The mean of `(channels, length)`, after inverting any channel that would cancel the rest."""
+    mix: Samples = channels[0]
+    for channel in channels[1:]:
+        ours, theirs = mix[::13].astype(np.float64), channel[::13].astype(np.float64)
+        opposite = ours @ theirs < OPPOSITE * np.sqrt((ours @ ours) * (theirs @ theirs))
+        mix = mix - channel if opposite else mix + channel
+    return mix / np.float32(len(channels))
+
+
+def _resample(blocks: Iterable[Samples], rate: int) -> Iterator[Samples]:
     if rate == RATE:
         yield from blocks
         return
