@@ -10,20 +10,24 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **options: bool) -> Function:
     """Compile a function that Python calls.
 
-    Numba caches beside the source or, for a read-only install, in the user's cache folder.
+    Numba caches beside the source or, for a read-only install, in the user's cache folder. It does
+    not notice an edit to a callee in another file: delete `__pycache__` after one.
     """
     try:
-        return cast(Function, numba.njit(function, cache=True, **_OPTIONS))
+        return cast(Function, numba.njit(function, cache=True, **_OPTIONS, **options))
     except RuntimeError:  # neither place is writable
-        return cast(Function, numba.njit(function, **_OPTIONS))
+        return cast(Function, numba.njit(function, **_OPTIONS, **options))
+
+
+def lean_kernel(function: Function) -> Function:
+    """A kernel that allocates nothing. It counts no references, so other kernels call it cheaply."""
+    return kernel(function, _nrt=False)
 
 
 def step(function: Function) -> Function:
-    """Compile a function that only kernels call. It may not allocate, so it counts no references.
-
-    Numba does not notice an edit to a step in another file than the cached kernel's: touch that.
-    """
-    return cast(Function, numba.njit(function, no_cpython_wrapper=True, _nrt=False, **_OPTIONS))
+    """Compile a function that allocates nothing and is inlined into the kernels that call it."""
+    options = {"no_cpython_wrapper": True, "forceinline": True, "_nrt": False}
+    return cast(Function, numba.njit(function, **_OPTIONS, **options))

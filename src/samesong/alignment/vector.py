@@ -1,0 +1,208 @@
+"""Vectors of 64 integers for Numba.
+
+Each is a generic LLVM vector, which LLVM lowers to whatever the processor has. Lanes have the type
+of the array they were loaded from, and arithmetic wraps unless it is named saturating. Arrays are
+one-dimensional and contiguous, and no index is checked.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias, cast
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, register_model
+from numpy.typing import NDArray
+
+LANES = 64
+
+Vector: TypeAlias = Any
+
+
+def aligned_zeros(size: int, dtype: type[np.integer[Any]]) -> NDArray[Any]:
+    """Zeros that start on a cache line, so that whole vectors never straddle two."""
+    spare = np.zeros(size + LANES, dtype)
+    return spare[-spare.ctypes.data % LANES // spare.itemsize :][:size]
+
+
+class _VectorType(types.Type):  # type: ignore[misc]
+    def __init__(self, lane: Any) -> None:
+        self.lane = lane
+        super().__init__(f"Vector({lane})")
+
+
+@register_model(_VectorType)
+class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, vector: _VectorType) -> None:
+        super().__init__(manager, vector, _lanes(vector.lane.bitwidth))
+
+
+def _lanes(bits: int, count: int = LANES) -> Any:
+    return ir.VectorType(ir.IntType(bits), count)
+
+
+def _operation(definition: Callable[..., Any]) -> Callable[..., Any]:
+    """Make an intrinsic of a function from argument types to (result type, code emitter)."""
+    return cast(Callable[..., Any], intrinsic(definition))
+
+
+def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
+    signature = ir.FunctionType(result, [value.type for value in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), values)
+
+
+def _lanewise(builder: Any, name: str, *values: Any) -> Any:
+    vector = values[0].type
+    return _call(builder, f"llvm.{name}.v{LANES}{vector.element}", vector, *values)
+
+
+def _shuffle(builder: Any, low: Any, high: Any, picks: list[int]) -> Any:
+    return builder.shuffle_vector(low, high, _lanes(32, len(picks))(picks))
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, args[0]).data
+    vector = _lanes(signature.args[0].dtype.bitwidth)
+    return builder.bitcast(builder.gep(data, [args[1]]), vector.as_pointer())
+
+
+def _exceeds(builder: Any, vector: _VectorType, a: Any, b: Any) -> Any:
+    return (builder.icmp_signed if vector.lane.signed else builder.icmp_unsigned)(">", a, b)
+
+
+@_operation
+def load(_: Any, array: Any, index: Any) -> Any:
+    """array[index : index + LANES]"""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, signature, args), align=1)
+
+    return _VectorType(array.dtype)(array, types.intp), emit
+
+
+@_operation
+def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
+    """array[index : index + LANES] = vector"""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        builder.store(args[2], _address(context, builder, signature, args), align=1)
+
+    return types.void(array, types.intp, _VectorType(array.dtype)), emit
+
+
+@_operation
+def splat(_: Any, value: Any) -> Any:
+    """`value`, with its own type, in every lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        first = builder.insert_element(_lanes(value.bitwidth)(None), args[0], ir.IntType(32)(0))
+        return _shuffle(builder, first, first, [0] * LANES)
+
+    return _VectorType(value)(value), emit
+
+
+@_operation
+def convert(_: Any, vector: Any, like: Any) -> Any:
+    """Give non-negative lanes the type of another vector's; narrowing keeps the low bits."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        resize = builder.zext if like.lane.bitwidth > vector.lane.bitwidth else builder.trunc
+        return resize(args[0], args[1].type)
+
+    return like(vector, like), emit
+
+
+def _binary(signed: str, unsigned: str | None = None) -> Callable[..., Any]:
+    """A lane-by-lane LLVM instruction or, given a name for unsigned lanes too, LLVM intrinsic."""
+
+    def definition(_: Any, a: Any, b: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            if unsigned is None:
+                return getattr(builder, signed)(*args)
+            return _lanewise(builder, signed if a.lane.signed else unsigned, *args)
+
+        return a(a, a), emit
+
+    definition.__name__ = definition.__qualname__ = signed.replace(".", "_")
+    return _operation(definition)
+
+
+add = _binary("add")
+subtract = _binary("sub")
+shift_right = _binary("ashr")
+saturating_subtract = _binary("ssub.sat", "usub.sat")
+maximum = _binary("smax", "umax")
+minimum = _binary("smin", "umin")
+
+
+@_operation
+def where_above(_: Any, a: Any, b: Any, yes: Any, no: Any) -> Any:
+    """`yes` in the lanes where a > b, and `no` in the others."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.select(_exceeds(builder, a, *args[:2]), *args[2:])
+
+    return yes(a, a, yes, yes), emit
+
+
+@_operation
+def count_above(_: Any, a: Any, b: Any) -> Any:
+    """The number of lanes where a > b."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.ctpop(builder.bitcast(_exceeds(builder, a, *args), ir.IntType(LANES)))
+
+    return types.int64(a, a), emit
+
+
+@_operation
+def largest(_: Any, vector: Any) -> Any:
+    """The largest of unsigned lanes."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        lane = args[0].type.element
+        value = _call(builder, f"llvm.vector.reduce.umax.v{LANES}{lane}", lane, args[0])
+        return builder.zext(value, ir.IntType(64))
+
+    return types.int64(vector), emit
+
+
+# LLVM does not find this one instruction by itself: (feature, name, 16-bit lanes).
+_MULTIPLY_PAIRS = [
+    ("+avx512bw", "llvm.x86.avx512.pmaddubs.w.512", 32),
+    ("+avx2", "llvm.x86.avx2.pmadd.ub.sw", 16),
+]
+
+
+@_operation
+def multiply_pairs(_: Any, unsigned: Any, signed: Any) -> Any:
+    """Read each 16-bit lane as two bytes and give u0·s0 + u1·s1, which must fit the lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        features = context.codegen().magic_tuple()[2].split(",")
+        for feature, name, lanes in _MULTIPLY_PAIRS:
+            if feature in features:
+                return _piecewise(builder, name, lanes, args)
+        u, s = args
+        byte, low = u.type([8] * LANES), u.type([255] * LANES)
+        return builder.add(
+            builder.mul(builder.and_(u, low), builder.ashr(builder.shl(s, byte), byte)),
+            builder.mul(builder.lshr(u, byte), builder.ashr(s, byte)),
+        )
+
+    return signed(unsigned, signed), emit
+
+
+def _piecewise(builder: Any, name: str, lanes: int, vectors: Any) -> Any:
+    """Apply a byte-pair instruction that is `lanes` wide to whole vectors."""
+    pieces = []
+    for first in range(0, LANES, lanes):
+        parts = [_shuffle(builder, v, v, list(range(first, first + lanes))) for v in vectors]
+        as_bytes = [builder.bitcast(part, _lanes(8, 2 * lanes)) for part in parts]
+        pieces.append(_call(builder, name, _lanes(16, lanes), *as_bytes))
+    while len(pieces) > 1:
+        both = list(range(2 * pieces[0].type.count))
+        pairs = zip(pieces[::2], pieces[1::2], strict=True)
+        pieces = [_shuffle(builder, low, high, both) for low, high in pairs]
+    return pieces[0]
