@@ -1,13 +1,35 @@
 """How every Numba function is compiled: cached on disk, and free of the interpreter lock."""
 
+import logging
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+class _FirstCompile(event.Listener):  # type: ignore[misc]
+    """Explains the wait, once, when a kernel is not in the cache."""
+
+    explained = False
+
+    def on_start(self, compiling: Any) -> None:
+        ours = compiling.data["dispatcher"].py_func.__module__.startswith("samesong.")
+        if ours and not self.explained:
+            self.explained = True
+            logging.getLogger("samesong").info(
+                "Compiling for this processor: up to half a minute, on first use only."
+            )
+
+    def on_end(self, compiling: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _FirstCompile())
 
 
 def kernel(function: Function, **options: bool) -> Function:
@@ -23,7 +45,7 @@ def kernel(function: Function, **options: bool) -> Function:
 
 
 def lean_kernel(function: Function) -> Function:
-    """A kernel that allocates nothing. It counts no references, so other kernels call it cheaply."""
+    """A kernel that allocates nothing. It counts no references, so kernels call it cheaply."""
     return kernel(function, _nrt=False)
 
 

@@ -24,3 +24,8 @@ def task(label: str, total: int) -> AbstractContextManager[Advance]:
     """Open a task of `total` steps. It yields a function to call with each batch of steps done."""
     listener = _listener.get()
     return listener(label, total) if listener else nullcontext(lambda steps: None)
+
+
+def within(advance: Advance) -> AbstractContextManager[None]:
+    """Count the steps of the tasks started in this context as steps of an enclosing task."""
+    return listening(lambda label, total: nullcontext(advance))

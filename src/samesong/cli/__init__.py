@@ -1,0 +1,27 @@
+"""The command line: parse, call, present. A command's module loads NumPy only when it runs."""
+
+from importlib import import_module
+
+import click
+
+# Each command is the function of its name in the module of its name.
+COMMANDS = [
+    "evaluate",
+]
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = getattr(import_module(f"samesong.cli.{cmd_name}"), cmd_name)
+        return command
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="samesong")
+def main() -> None:
+    """Find cover versions of songs, whatever their key, tempo or arrangement."""

@@ -1,0 +1,1 @@
+"""Matching: views and methods, verdicts, evidence and groups."""
