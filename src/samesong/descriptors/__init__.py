@@ -8,6 +8,7 @@ from samesong.descriptors.track import DEFAULT_DESCRIPTORS, FRAME_SECONDS, Chrom
 if TYPE_CHECKING:
     from samesong.descriptors.analysis import describe as describe
     from samesong.descriptors.batch import describe_files as describe_files
+    from samesong.descriptors.pitch import melody as melody
     from samesong.descriptors.registry import register as register
 
 VERSION = 1  # rises with every release that changes the values of a descriptor
@@ -16,6 +17,7 @@ VERSION = 1  # rises with every release that changes the values of a descriptor
 _HOMES = {
     "describe": "analysis",
     "describe_files": "batch",
+    "melody": "pitch",
     "register": "registry",
 }
 __all__ = ["DEFAULT_DESCRIPTORS", "FRAME_SECONDS", "VERSION", "Chromagram", "Track"]

@@ -30,8 +30,6 @@ SILENCE = 1e-6  # a frame with no peak this strong, where a full-scale sine is 1
 
 Floats = NDArray[np.float32]
 
-_TAPER = (np.hanning(WINDOW + 1)[:-1] * 4 / WINDOW).astype(np.float32)
-
 
 @dataclass(frozen=True, eq=False)
 class Spectrum:
@@ -42,20 +40,25 @@ class Spectrum:
     pitches: Floats  # (frames, PITCH_BINS): the interpolated peaks of `magnitudes`
 
 
-def spectra(blocks: Iterable[Floats]) -> Iterator[Spectrum]:
-    """The spectrum of a stream of samples, such as an `Audio`."""
-    for index, samples in enumerate(_overlapping(blocks)):
-        frames = sliding_window_view(samples, WINDOW)[::HOP] * _TAPER
+def spectra(
+    blocks: Iterable[Floats], *, window: int = WINDOW, hop: int = HOP
+) -> Iterator[Spectrum]:
+    """The spectrum of a stream of samples, such as an `Audio`. A shorter `window` is padded."""
+    taper = np.pad(np.hanning(window + 1)[:-1] * 4 / window, (WINDOW - window) // 2).astype(
+        np.float32
+    )
+    for index, samples in enumerate(_overlapping(blocks, hop)):
+        frames = sliding_window_view(samples, WINDOW)[::hop] * taper
         magnitudes = np.abs(scipy.fft.rfft(frames, overwrite_x=True))
         pitches = np.zeros((len(frames), PITCH_BINS), np.float32)
         _gather_peaks(magnitudes, np.log(magnitudes + np.float32(1e-12)), pitches)
         yield Spectrum(index * BLOCK_FRAMES, magnitudes, pitches)
 
 
-def _overlapping(blocks: Iterable[Floats]) -> Iterator[Floats]:
+def _overlapping(blocks: Iterable[Floats], hop: int) -> Iterator[Floats]:
     """Regroup samples into stretches that hold `BLOCK_FRAMES` windows each; the last has fewer."""
-    margin = np.zeros((WINDOW - HOP) // 2, np.float32)
-    stride = BLOCK_FRAMES * HOP
+    margin = np.zeros((WINDOW - hop) // 2, np.float32)
+    stride = BLOCK_FRAMES * hop
     needed = stride + 2 * len(margin)
     held, length = [margin], len(margin)
     for block in blocks:
