@@ -9,12 +9,14 @@ if TYPE_CHECKING:
     from samesong.descriptors import describe as describe
     from samesong.descriptors import melody as melody
     from samesong.errors import SamesongError as SamesongError
+    from samesong.evaluation import evaluate as evaluate
 
 # Names load on first use, so that importing the package costs nothing.
 _HOMES = {
     "SamesongError": "errors",
     "Track": "descriptors",
     "describe": "descriptors",
+    "evaluate": "evaluation",
     "melody": "descriptors",
     "pairwise": "alignment",
 }

@@ -7,6 +7,7 @@ import click
 # Each command is the function of its name in the module of its name.
 COMMANDS = [
     "evaluate",
+    "mirex",
 ]
 
 

@@ -5,6 +5,7 @@ when closer, scores higher. No result depends on the order of the tracks or the 
 """
 
 from samesong.fusion.diffusion import diffuse
+from samesong.fusion.high_space import high_space
 from samesong.fusion.markov import graph_weights, mixture_markov
 from samesong.fusion.network import affinity, snf
 from samesong.fusion.proximity import mutual_proximity
@@ -15,6 +16,7 @@ __all__ = [
     "affinity",
     "diffuse",
     "graph_weights",
+    "high_space",
     "mixture_markov",
     "mutual_proximity",
     "snf",

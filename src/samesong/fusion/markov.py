@@ -16,7 +16,7 @@ def mixture_markov(scores: Iterable[ArrayLike], *, weights: ArrayLike | None = N
     every track; they are scaled to sum to 1. The default is `graph_weights`, and `[1] * m` is the
     plain average.
     """
-    graphs = checked_all(scores, "scores")
+    graphs = list(checked_all(scores, "scores"))
     count = len(graphs[0])
     shares = _weights(graphs) if weights is None else _checked_weights(weights, len(graphs), count)
     volumes = [graph.sum(dtype=np.float64) or 1.0 for graph in graphs]
@@ -36,7 +36,7 @@ def graph_weights(scores: Iterable[ArrayLike]) -> NDArray[np.float64]:
     graph's weight for a track grows with how far the track's best score has come from the mean of
     the dissimilar pairs toward the mean of the similar ones.
     """
-    return _weights(checked_all(scores, "scores"))
+    return _weights(list(checked_all(scores, "scores")))
 
 
 def _weights(graphs: list[Matrix]) -> NDArray[np.float64]:

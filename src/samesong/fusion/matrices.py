@@ -47,19 +47,18 @@ def checked(values: ArrayLike, name: str, *, signed: bool = False) -> Matrix:
     return matrix
 
 
-def checked_all(values: Iterable[ArrayLike], name: str) -> list[Matrix]:
-    """One or more checked matrices of one size."""
+def checked_all(values: Iterable[ArrayLike], name: str) -> Iterator[Matrix]:
+    """One or more checked matrices of one size, which a generator need not hold all at once."""
     if not isinstance(values, Iterable):
         raise InputError(f"{name} must be a list of square matrices")
-    matrices = [checked(matrix, f"{name}[{index}]") for index, matrix in enumerate(values)]
-    if not matrices:
+    first = None
+    for index, value in enumerate(values):
+        matrix = checked(value, f"{name}[{index}]")
+        if matrix.shape != (first := first or matrix.shape):
+            raise InputError(f"{name}[{index}] has shape {matrix.shape}, but {name}[0] has {first}")
+        yield matrix
+    if first is None:
         raise InputError(f"{name} must hold at least one matrix")
-    for index, matrix in enumerate(matrices):
-        if matrix.shape != matrices[0].shape:
-            raise InputError(
-                f"{name}[{index}] has shape {matrix.shape}, but {name}[0] has {matrices[0].shape}"
-            )
-    return matrices
 
 
 def check_count(value: int, name: str, *, least: int) -> None:
@@ -80,3 +79,11 @@ def symmetrise(matrix: Matrix) -> None:
         mean = (matrix[rows, rows.start :] + matrix[rows.start :, rows].T) / 2
         matrix[rows, rows.start :] = mean
         matrix[rows.start :, rows] = mean.T
+
+
+def unit_range(distances: Matrix) -> Matrix:
+    """Distances between different tracks, moved and scaled to run from 0 to 1."""
+    different = ~np.eye(len(distances), dtype=bool)
+    lowest = distances.min(where=different, initial=np.inf)
+    span = distances.max(where=different, initial=-np.inf) - lowest
+    return np.asarray((distances - lowest) * different / (span or 1))

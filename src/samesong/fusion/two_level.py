@@ -44,15 +44,18 @@ def tlsfp_steps(
 
     Equation 13 counts tracks, so it has many ties. The scores before diffusion break them.
     """
-    groups = [checked_all(group, f"distances[{index}]") for index, group in enumerate(distances)]
-    if not groups:
-        raise InputError("distances must hold at least one list of matrices")
-    if len(sizes := {len(group[0]) for group in groups}) > 1:
-        raise InputError(f"distances must all have one shape, not sizes {sorted(sizes)}")
     graphs = [
-        network.snf(group, neighbours=settings.snf_neighbours, iterations=settings.snf_iterations)
-        for group in groups
+        network.snf(
+            checked_all(group, f"distances[{index}]"),
+            neighbours=settings.snf_neighbours,
+            iterations=settings.snf_iterations,
+        )
+        for index, group in enumerate(distances)
     ]
+    if not graphs:
+        raise InputError("distances must hold at least one list of matrices")
+    if len(sizes := {len(graph) for graph in graphs}) > 1:
+        raise InputError(f"distances must all have one shape, not sizes {sorted(sizes)}")
     yield "snf", graphs[0]
     mixed = mixture_markov(graphs, weights=[1] * len(graphs) if settings.equal_weights else None)
     del graphs

@@ -1,6 +1,6 @@
 """Tracks compared all against all, each alignment made once however many methods use it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,9 @@ from samesong.compute import Compute
 from samesong.descriptors import Track
 from samesong.matching.views import Aligner, View
 
-BAND_PAIRS = 1 << 18  # pairs scored at a time
+BAND_PAIRS = 1 << 16  # pairs scored at a time
+MEASURES = ("qmax", "dmax")
+LEAST_SCORE = 0.5  # points; it keeps the distance of a pair with no match finite
 
 
 class Collection:
@@ -19,6 +21,7 @@ class Collection:
         self.tracks = tracks
         self.compute = compute or Compute()
         self._scores: dict[View, Scores] = {}
+        self._lengths: dict[View, NDArray[np.int64]] = {}
 
     def scores(self, view: View) -> Scores:
         """Qmax and Dmax as symmetric `(n, n)` matrices, each track against itself included."""
@@ -26,9 +29,20 @@ class Collection:
             self._scores[view] = self._score_all(view)
         return self._scores[view]
 
+    def distances(
+        self, view: View, measures: Sequence[str] = MEASURES
+    ) -> Iterator[NDArray[np.float32]]:
+        """The usual distance in each measure: √(the reference's frames) / score."""
+        scores = self.scores(view)
+        roots = np.sqrt(np.maximum(self._lengths[view], 1), dtype=np.float32)
+        for measure in measures:
+            floored = np.maximum(getattr(scores, measure), LEAST_SCORE)
+            yield np.divide(roots, floored, out=floored)
+
     def _score_all(self, view: View) -> Scores:
         count = len(self.tracks)
         aligner = Aligner(view, self.tracks, self.compute)
+        self._lengths[view] = aligner.lengths
         scores = Scores(np.empty((count, count), np.float32), np.empty((count, count), np.float32))
         height = max(BAND_PAIRS // max(count, 1), 1)
         label = f"Aligning {'+'.join(view.descriptors)}"

@@ -1,0 +1,36 @@
+"""Which files in a folder hold sound, going by their names."""
+
+import logging
+import os
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+SUFFIXES = frozenset(
+    """
+    .3gp .aac .ac3 .aif .aifc .aiff .alac .amr .ape .asf .au .avi .caf .dsf .flac .flv .m4a .m4b
+    .m4v .mka .mkv .mov .mp2 .mp3 .mp4 .mpc .mpeg .mpg .oga .ogg .ogv .opus .tta .w64 .wav .wave
+    .webm .wma .wmv .wv
+    """.split()  # noqa: SIM905
+)
+
+
+def audio_files(folder: Path, *, suffixes: Collection[str] = SUFFIXES) -> Iterator[Path]:
+    """The audio under a folder, in order of name, less the `._song.mp3` shadows that macOS leaves.
+
+    Links are followed, and each folder is entered once.
+    """
+    entered = set()
+    for parent, children, names in os.walk(folder, onerror=_warn, followlinks=True):
+        here = Path(parent)
+        if (real := here.resolve()) in entered:
+            children.clear()
+            continue
+        entered.add(real)
+        children.sort(key=lambda child: ((here / child).is_symlink(), child))
+        for name in sorted(names):
+            if name[name.rfind(".") :].lower() in suffixes and not name.startswith("._"):
+                yield here / name
+
+
+def _warn(error: OSError) -> None:
+    logging.getLogger("samesong").warning("%s: %s", error.filename, error.strerror)

@@ -1,0 +1,93 @@
+"""samesong evaluate"""
+
+import json
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from samesong.cli.options import SKIPPED_FILES, Callback, command, compute_options, json_option
+from samesong.cli.terminal import printable, say
+
+if TYPE_CHECKING:
+    from samesong.evaluation.tracks import Skipped
+
+NAMED_FILES = 10  # a partial download leaves thousands missing; --json names them all
+FOLDER = click.Path(file_okay=False, path_type=Path)
+
+
+def _by_name(_: click.Context, option: click.Parameter, values: Sequence[str]) -> dict[str, str]:
+    files = {}
+    for value in values:
+        name, equals, file = value.partition("=")
+        if not equals or Path(value).exists():
+            name, file = Path(value).stem.replace("+", "_"), value
+        if name in files:
+            raise click.BadParameter(f"two files are named {name!r}: write NAME=FILE")
+        files[name] = file
+    return files
+
+
+def _outside(flag: str, description: str) -> Callable[[Callback], Callback]:
+    return click.option(
+        flag, multiple=True, metavar="[NAME=]FILE", callback=_by_name, help=description
+    )
+
+
+def finish(skipped: Sequence["Skipped"]) -> None:
+    """Say which files were left out, and exit with the status for that."""
+    for file in skipped[:NAMED_FILES]:
+        say(f"Skipped {file.path}: {file.reason}")
+    if len(skipped) > NAMED_FILES:
+        say(f"Skipped {len(skipped):,} files in all")
+    if skipped:
+        raise click.exceptions.Exit(SKIPPED_FILES)
+
+
+@command
+@click.argument("dataset", type=click.Path(exists=True, path_type=Path))
+@click.option(
+    "--method",
+    "methods",
+    multiple=True,
+    metavar="NAME",
+    help="default, tlsfp, hpcp-qmax, hpcp-dmax, mld-qmax, mld-dmax, snf-2, snf-3, snf-4, hs, pso, "
+    "two-layer or all. May be repeated.",
+)
+@_outside("--distances", "Your own distances: .npy, CSV or MIREX output.")
+@_outside("--scores", "Your own scores, higher when closer.")
+@_outside("--embeddings", "Your own vectors, one row a track, compared by cosine.")
+@click.option("--fuse", multiple=True, metavar="A+B", help="Fuse methods and your matrices.")
+@click.option(
+    "--protocol",
+    type=click.Choice(["all-vs-all", "80-vs-80"]),
+    default="all-vs-all",
+    show_default=True,
+    help="80-vs-80 ranks Covers80's second list for each track of its first.",
+)
+@click.option("--ablation", is_flag=True, help="Also measure each step of TLSFP.")
+@click.option("--report", type=click.Path(path_type=Path), help="Write an HTML page of figures.")
+@click.option("--root", type=FOLDER, help="Where a list's files are.  [default: its folder]")
+@click.option("--cache", type=FOLDER, help="Keep finished work here, to resume or reuse it.")
+@click.option("--tracks", is_flag=True, help="Only print the tracks, in the order of a matrix.")
+@json_option
+@compute_options
+def evaluate(dataset: Path, tracks: bool, as_json: bool, **options: Any) -> None:
+    """Measure accuracy on labelled data.
+
+    DATASET is a Covers80 folder, a folder with one folder per work, Da-TACOS's features or
+    metadata, an acoss, SHS100K or SecondHandSongs table, an M3U playlist or a list of paths.
+    """
+    from samesong import evaluation
+
+    if tracks:
+        entries = evaluation.read_dataset(dataset, root=options["root"]).entries
+        paths = [{"path": entry.path, "work": entry.work} for entry in entries]
+        lines = [printable(entry.path) for entry in entries]
+        click.echo(json.dumps({"tracks": paths}) if as_json else "\n".join(lines))
+        return
+    result = evaluation.evaluate(dataset, **options)
+    lines = [printable(line) for line in str(result).split("\n")]
+    click.echo(json.dumps(result.document()) if as_json else "\n".join(lines))
+    finish(result.skipped)

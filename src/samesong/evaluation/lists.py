@@ -1,0 +1,93 @@
+"""Lists and tables, as people save them. Every error names the file and the line."""
+
+import csv
+import io
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from samesong.errors import InputError
+
+
+@dataclass(frozen=True)
+class Line:
+    """A line of a file that is not blank: as it stands, and split into `cells` in a table."""
+
+    file: Path
+    number: int
+    text: str
+    cells: tuple[str, ...] = ()
+
+    def error(self, cause: str) -> InputError:
+        return InputError(f"{self.file}, line {self.number}: {cause}")
+
+
+def read_text(file: Path) -> str:
+    """A file's text. Bytes that are not UTF-8 survive, since a path may hold them."""
+    try:
+        text = file.read_text("utf-8-sig", "surrogateescape")
+    except OSError as error:
+        raise InputError(f"{file}: {error.strerror}") from error
+    if "\0" in text:
+        raise InputError(f"{file}, line 1: not UTF-8 text: save it as UTF-8")
+    return text
+
+
+def read_lines(file: Path) -> list[Line]:
+    """The lines of a list, without the spaces around them."""
+    numbered = enumerate(read_text(file).split("\n"), start=1)
+    lines = [Line(file, number, text.strip()) for number, text in numbered if text.strip()]
+    if not lines:
+        raise InputError(f"{file}: the file is empty")
+    return lines
+
+
+def read_paths(file: Path) -> list[Line]:
+    """The lines of a list of paths, plain or M3U, without comments or enclosing quotes."""
+    lines = [line for line in read_lines(file) if not line.text.startswith("#")]
+    return [Line(file, line.number, re.sub(r'^"(.*)"$', r"\1", line.text)) for line in lines]
+
+
+def read_table(file: Path) -> list[Line]:
+    """The rows of a table whose cells are parted by tabs, semicolons, commas, bars or spaces.
+
+    Empty cells at the end of a row are dropped, and so are rows of none but those.
+    """
+    text = read_text(file)
+    sample = [re.sub(r'"[^"]*"', "", row) for row in text.strip().split("\n")[-50:]]
+    delimiter = next(
+        (mark for mark in "\t;,|" if sum(mark in row for row in sample) > len(sample) / 2),
+        max(",;\t ", key=lambda mark: sum(mark in row for row in sample)),
+    )
+    reader = csv.reader(
+        io.StringIO(text),
+        delimiter=delimiter,
+        skipinitialspace=True,
+        # A lone quote in a title would otherwise swallow the rows after it.
+        quoting=csv.QUOTE_NONE if delimiter == "\t" else csv.QUOTE_MINIMAL,
+        strict=True,
+    )
+    rows, number = [], 1
+    try:
+        for row in reader:
+            cells = [re.sub(r'^"(.*)"$', r"\1", cell.strip()) for cell in row]
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells:
+                rows.append(Line(file, number, delimiter.join(cells), tuple(cells)))
+            number = reader.line_num + 1
+    except csv.Error as error:
+        raise Line(file, number, "").error(f"unbalanced quotes ({error})") from error
+    if not rows:
+        raise InputError(f"{file}: the file is empty")
+    return rows
+
+
+def check_writable(file: Path, *, inputs: Iterable[Path] = ()) -> None:
+    """Refuse a bad place for a result now, and not after hours of work."""
+    if file.resolve() in {path.resolve() for path in inputs}:
+        raise InputError(f"{file}: that would overwrite an input")
+    if file.is_dir() or not os.access(file if file.exists() else file.parent, os.W_OK):
+        raise InputError(f"{file}: cannot be written: name a file in a folder that exists")

@@ -1,0 +1,60 @@
+"""The calling convention and output of MIREX's Audio Cover Song Identification task."""
+
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+
+from samesong.compute import Compute
+from samesong.errors import InputError
+from samesong.evaluation.cache import Cache, CachedCollection
+from samesong.evaluation.dataset import Entry
+from samesong.evaluation.files import Finder
+from samesong.evaluation.formats import listed_entries
+from samesong.evaluation.lists import check_writable
+from samesong.evaluation.tracks import Skipped, load_tracks
+from samesong.fusion.matrices import unit_range
+from samesong.matching.methods import Method
+
+UNHEARD = 3.0  # the distance to or from a file that gave no track; others lie from 1 to 2
+
+
+def run_mirex(
+    collection: Path,
+    queries: Path,
+    workdir: Path,
+    output: Path,
+    *,
+    method: Method,
+    compute: Compute,
+) -> list[Skipped]:
+    """Write each query's distance to every track of the collection. Returns the files left out."""
+    entries = [entry for _, entry in listed_entries(collection, Finder(collection.parent))]
+    rows = _rows(queries, entries, collection)
+    cache = Cache(workdir)
+    check_writable(output, inputs=[collection, queries])
+    tracks, skipped = load_tracks(entries, method.descriptors, cache, compute)
+    distances = np.full((len(entries), len(entries)), UNHEARD)
+    if len(tracks) > 1:
+        scores = method.fuse(CachedCollection(list(tracks.values()), cache, compute))
+        distances[np.ix_(list(tracks), list(tracks))] = 1 + unit_range(-scores)
+    np.fill_diagonal(distances, 0)
+    lines = [f"samesong {version('samesong')} ({method.name})"]
+    lines += [f"{number}\t{entry.name}" for number, entry in enumerate(entries, start=1)]
+    lines += ["\t".join(["Q/R", *map(str, range(1, len(entries) + 1))])]
+    lines += ["\t".join(map(str, [row + 1, *distances[row].tolist()])) for row in rows]
+    output.write_text("\n".join(lines) + "\n", "utf-8", "surrogateescape")
+    return skipped
+
+
+def _rows(queries: Path, entries: list[Entry], collection: Path) -> list[int]:
+    """Each query's place in the collection."""
+    places = {entry.identity: place for place, entry in reversed(list(enumerate(entries)))}
+    rows = []
+    for line, entry in listed_entries(queries, Finder(queries.parent)):
+        if entry.identity not in places:
+            raise line.error(f"{entry.name} is not in the collection, {collection}")
+        rows.append(places[entry.identity])
+    if not rows:
+        raise InputError(f"{queries}: no tracks found")
+    return rows

@@ -1,0 +1,188 @@
+"""One evaluation, from a dataset to its table."""
+
+import os
+import tempfile
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from samesong import descriptors, fusion, progress
+from samesong.compute import Compute
+from samesong.errors import InputError
+from samesong.evaluation.ablation import ablate
+from samesong.evaluation.cache import Cache, CachedCollection
+from samesong.evaluation.dataset import Dataset, Entry
+from samesong.evaluation.formats import read_dataset
+from samesong.evaluation.lists import check_writable
+from samesong.evaluation.metrics import Accuracy, measure
+from samesong.evaluation.outside import Kind, Outside, Source, load_arrays, read_outside
+from samesong.evaluation.result import Evaluation
+from samesong.evaluation.systems import Bench, choose_methods, runnable
+from samesong.evaluation.tracks import Skipped, load_tracks
+from samesong.extras import require
+from samesong.fusion.matrices import Matrix
+from samesong.matching.methods import Method
+
+PathLike = str | os.PathLike[str]
+PROTOCOLS = ("all-vs-all", "80-vs-80")
+
+
+def evaluate(
+    dataset: PathLike | Iterable[object],
+    methods: str | Iterable[str | Method] = (),
+    *,
+    distances: Mapping[str, Source] | None = None,
+    scores: Mapping[str, Source] | None = None,
+    embeddings: Mapping[str, Source] | None = None,
+    fuse: Sequence[str] = (),
+    protocol: str = "all-vs-all",
+    ablation: bool = False,
+    report: PathLike | None = None,
+    root: PathLike | None = None,
+    cache: PathLike | None = None,
+    compute: Compute | None = None,
+) -> Evaluation:
+    """Measure how well methods find the covers in a labelled dataset.
+
+    `dataset` is a folder or list in one of the field's formats, whose files lie under `root` if not
+    beside it, or just each track's work. `methods` are names, `"all"` or `Method`s; with nothing
+    else to score, `default`. `distances`, `scores` and `embeddings` name arrays or files of your
+    own. Each of `fuse`, such as `"default+mine"`, is one more row. `ablation` adds TLSFP's steps,
+    `report` writes an HTML page, and `cache` keeps finished work for the next run.
+    """
+    if report:
+        require("matplotlib", extra="plot")
+        check_writable(Path(report))
+    data, bundled = _open(dataset, Path(root) if root else None)
+    given: dict[Kind, Mapping[str, Source]] = {
+        "distances": distances or {},
+        "scores": scores or {},
+        "embeddings": {**bundled, **(embeddings or {})},
+    }
+    outside = _read_all(given, data)
+    wanted = [methods] if isinstance(methods, str) else list(methods)
+    wanted += [name for row in fuse for name in row.split("+") if name not in outside]
+    chosen = choose_methods(wanted or ([] if outside else ["default"]))
+    if clash := chosen.keys() & outside.keys():
+        raise InputError(f"{min(clash)} is one of our methods: give your matrix another name")
+    if protocol not in PROTOCOLS:
+        raise InputError(f"protocol must be one of {', '.join(PROTOCOLS)}, not {protocol!r}")
+    if protocol == "80-vs-80" and not data.entries[0].side:
+        raise InputError(f"{data.source}: 80-vs-80 needs Covers80's list1.list and list2.list")
+    staged = choose_methods(["tlsfp"] if chosen and (ablation or report) else [])
+
+    with nullcontext(cache) if cache else tempfile.TemporaryDirectory() as folder:
+        store = Cache(Path(folder))
+        bench, skipped = _prepare(data, staged | chosen, outside, store, compute or Compute())
+        entries = tuple(data.entries[number] for number in bench.numbers)
+
+        def judge(matrix: Matrix, name: str = "") -> Accuracy:
+            queries, references = _sides(entries, protocol)
+            if name in outside:
+                queries &= np.isin(bench.numbers, outside[name].rows)
+                references &= np.isin(bench.numbers, outside[name].columns)
+            rows, columns = np.flatnonzero(queries), np.flatnonzero(references)
+            return measure(matrix, bench.works, queries=rows, references=columns)
+
+        list(runnable(bench, list(staged), optional=False))
+        names = [*runnable(bench, list(chosen), optional="all" in wanted), *outside, *fuse]
+        results = {}
+        with progress.task("Evaluating", len(names)) as advance:
+            for name in names:
+                results[name] = judge(bench.scores(name), name)
+                advance(1)
+        inputs = bench.inputs() if ablation or report else []
+        steps = ablate(inputs, judge) if inputs else {}
+    settings = _settings(bench, names, given)
+    evaluation = Evaluation(data, protocol, entries, tuple(skipped), results, steps, settings)
+    if report:
+        from samesong.evaluation.report import write_report
+
+        write_report(Path(report), evaluation, inputs, bench.works)
+    return evaluation
+
+
+def _open(
+    dataset: PathLike | Iterable[object], root: Path | None
+) -> tuple[Dataset, dict[str, Source]]:
+    """A dataset, and the embeddings that come with it."""
+    if not isinstance(dataset, str | os.PathLike):
+        return Dataset.of_labels("the dataset", dataset), {}
+    if Path(dataset).suffix.lower() != ".npz":
+        return read_dataset(Path(dataset), root=root), {}
+    arrays = load_arrays(Path(dataset))
+    if "work" not in arrays:
+        raise InputError(f"{dataset}: no array 'work' to label the tracks")
+    data = Dataset.of_labels(os.fspath(dataset), arrays["work"])
+    return data, {name: array for name, array in arrays.items() if array.ndim == 2}
+
+
+def _read_all(given: Mapping[Kind, Mapping[str, Source]], data: Dataset) -> dict[str, Outside]:
+    outside = {}
+    for kind, sources in given.items():
+        for name, source in sources.items():
+            if name in outside or "+" in name:
+                raise InputError(f"each matrix needs a name of its own, with no '+': not {name!r}")
+            outside[name] = read_outside(source, kind, data, name=name)
+    return outside
+
+
+def _prepare(
+    data: Dataset,
+    methods: Mapping[str, Method],
+    outside: Mapping[str, Outside],
+    cache: Cache,
+    compute: Compute,
+) -> tuple[Bench, list[Skipped]]:
+    """Outside matrices alone need no files. Beside our methods, they get the same tracks."""
+    _check_covers(data, [entry for entry in data.entries if entry.files or not methods])
+    needed = list(dict.fromkeys(name for method in methods.values() for name in method.descriptors))
+    tracks, skipped = load_tracks(data.entries if methods else [], needed, cache, compute)
+    numbers = np.array(list(tracks) if methods else range(len(data.entries)), np.intp)
+    _check_covers(data, [data.entries[number] for number in numbers], skipped)
+    works = np.unique([data.entries[number].work for number in numbers], return_inverse=True)[1]
+    collection = CachedCollection(list(tracks.values()), cache, compute)
+    return Bench(numbers, works, collection, methods, outside), skipped
+
+
+def _check_covers(data: Dataset, usable: Sequence[Entry], skipped: Sequence[Skipped] = ()) -> None:
+    if len({entry.work for entry in usable}) < len(usable):
+        return
+    cause = f"{data.source} ({data.format}): no work has two tracks"
+    if len(usable) == len(data.entries):
+        raise InputError(f"{cause}, so nothing can be measured")
+    absent = next((entry.name for entry in data.entries if not entry.files), "")
+    example = (
+        f"{skipped[0].path}: {skipped[0].reason}"
+        if skipped
+        else f"{absent} was not found; --root says where to look"
+    )
+    raise InputError(
+        f"{cause} among the {len(usable)} of {len(data.entries)} that can be used ({example})"
+    )
+
+
+def _sides(entries: Sequence[Entry], protocol: str) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Which tracks are queries, and which are references."""
+    sides = np.array([entry.side for entry in entries])
+    everything = protocol == "all-vs-all"
+    return everything | (sides == 1), everything | (sides == 2)
+
+
+def _settings(
+    bench: Bench, names: Sequence[str], given: Mapping[Kind, Mapping[str, Source]]
+) -> dict[str, str]:
+    settings = {"samesong": f"{version('samesong')}, descriptors {descriptors.VERSION}"}
+    settings["graph stages"] = repr(fusion.Settings())
+    for name in filter(bench.methods.__contains__, names):
+        settings[name] = "\n".join(map(repr, bench.methods[name].views))
+    for kind, sources in given.items():
+        for name, source in sources.items():
+            settings[name] = (
+                f"{kind} from {source if isinstance(source, str | os.PathLike) else 'an array'}"
+            )
+    return settings

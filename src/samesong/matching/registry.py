@@ -1,0 +1,18 @@
+"""The methods that need no labels, by name."""
+
+from samesong.errors import InputError
+from samesong.matching import paper
+from samesong.matching.methods import Method
+
+METHODS = {method.name: method for method in (*paper.SINGLES, *paper.BASELINES, paper.TLSFP)}
+
+
+def register_method(method: Method) -> None:
+    """Make a method known by its name, and a row of `evaluate`'s full table."""
+    METHODS[method.name] = method
+
+
+def lookup_method(name: str) -> Method:
+    if name not in METHODS:
+        raise InputError(f"no method {name!r}: choose from {', '.join(METHODS)}")
+    return METHODS[name]
