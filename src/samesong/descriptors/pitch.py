@@ -52,11 +52,11 @@ def _follow(saliences: Iterable[Floats]) -> Iterator[tuple[Floats, NDArray[np.in
     """Consecutive stretches of salience, each with its part of the best path."""
     held, path, settled = _HARMONICS[:0], np.zeros(0, np.intp), 0
     for block in saliences:
-        held = np.concatenate([held[-2 * CONTEXT_FRAMES :], block])
+        held = np.concatenate([held[max(settled - CONTEXT_FRAMES, 0) :], block])
         path = best_path(np.sqrt(relative(held)), GLIDE_COST / OCTAVE_BINS, LEAP_COST)
-        yield held[settled:-CONTEXT_FRAMES], path[settled:-CONTEXT_FRAMES]
-        settled = CONTEXT_FRAMES
-    yield held[-CONTEXT_FRAMES:], path[-CONTEXT_FRAMES:]
+        first, settled = min(settled, CONTEXT_FRAMES), max(len(held) - CONTEXT_FRAMES, 0)
+        yield held[first:settled], path[first:settled]
+    yield held[settled:], path[settled:]
 
 
 def best_path(rewards: Floats, glide: float, leap: float) -> NDArray[np.intp]:
