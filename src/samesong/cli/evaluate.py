@@ -9,6 +9,7 @@ import click
 
 from samesong.cli.options import SKIPPED_FILES, Callback, command, compute_options, json_option
 from samesong.cli.terminal import printable, say
+from samesong.errors import InputError
 
 if TYPE_CHECKING:
     from samesong.evaluation.tracks import Skipped
@@ -27,6 +28,16 @@ def _by_name(_: click.Context, option: click.Parameter, values: Sequence[str]) -
             raise click.BadParameter(f"two files are named {name!r}: write NAME=FILE")
         files[name] = file
     return files
+
+
+def _known(_: click.Context, option: click.Parameter, names: Sequence[str]) -> Sequence[str]:
+    from samesong.evaluation.systems import choose_methods
+
+    try:
+        choose_methods(names)
+    except InputError as error:
+        raise click.BadParameter(str(error)) from error
+    return names
 
 
 def _outside(flag: str, description: str) -> Callable[[Callback], Callback]:
@@ -52,6 +63,7 @@ def finish(skipped: Sequence["Skipped"]) -> None:
     "methods",
     multiple=True,
     metavar="NAME",
+    callback=_known,
     help="default, tlsfp, hpcp-qmax, hpcp-dmax, mld-qmax, mld-dmax, snf-2, snf-3, snf-4, hs, pso, "
     "two-layer or all. May be repeated.",
 )

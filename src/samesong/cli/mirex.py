@@ -7,6 +7,7 @@ import click
 from samesong.cli.evaluate import FOLDER, finish
 from samesong.cli.options import command, compute_options
 from samesong.compute import Compute
+from samesong.errors import InputError
 
 LIST = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -29,8 +30,8 @@ def mirex(
     from samesong.evaluation.mirex import run_mirex
     from samesong.matching.registry import lookup_method
 
-    finish(
-        run_mirex(
-            collection, queries, workdir, output, method=lookup_method(method), compute=compute
-        )
-    )
+    try:
+        chosen = lookup_method(method)
+    except InputError as error:
+        raise click.BadParameter(str(error), param_hint="--method") from error
+    finish(run_mirex(collection, queries, workdir, output, method=chosen, compute=compute))

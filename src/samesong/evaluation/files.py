@@ -29,12 +29,14 @@ class Finder:
         self.root = root
 
     def listed(self, path: str) -> tuple[Path, ...]:
-        """The file at a path from a list, which is relative to the root unless it is absolute."""
-        for written in (path, path.replace("\\", "/")):
-            for suffix in ("", ".mp3"):
-                if os.path.isfile(file := self.root / (written + suffix)):  # noqa: PTH113
-                    return (file,)
-        return self.named(spelling(path).removeprefix(spelling(str(self.root.absolute())) + "/"))
+        """The files of a path from a list, however it is spelt."""
+        inside = spelling(path).removeprefix(spelling(str(self.root.absolute())) + "/")
+        return self.exact(path) or self.exact(path.replace("\\", "/")) or self.named(inside)
+
+    def exact(self, path: str) -> tuple[Path, ...]:
+        """The file at a path, which may be relative to the root and may leave out `.mp3`."""
+        candidates = (self.root / path, self.root / f"{path}.mp3")
+        return tuple(filter(os.path.isfile, candidates))[:1]
 
     def named(self, *names: str) -> tuple[Path, ...]:
         """The audio or features of the first name that fits one track and no other."""

@@ -10,10 +10,9 @@ from samesong.errors import InputError
 from samesong.evaluation.dataset import Dataset, Entry
 from samesong.evaluation.files import FEATURES, SUFFIXES, Finder, spelling
 from samesong.evaluation.lists import Line, read_lines, read_paths, read_table, read_text
+from samesong.evaluation.tables import is_table, table_entries
 
 COVERS80_LISTS = ("list1.list", "list2.list")
-WORK_COLUMNS = ("workid", "work", "setid")
-TRACK_COLUMNS = ("trackid", "path", "verid", "performance")
 
 
 def read_dataset(source: Path, *, root: Path | None = None) -> Dataset:
@@ -24,12 +23,8 @@ def read_dataset(source: Path, *, root: Path | None = None) -> Dataset:
     elif source.name.lower() in COVERS80_LISTS:
         format, entries = "Covers80 lists", _covers80(source.parent, finder)
     elif source.suffix.lower() == ".json":
-        if not root and not finder.files:  # the metadata's folder lies beside those of the features
-            finder = Finder(
-                source.resolve().parent.parent
-                if "meta" in source.resolve().parent.name
-                else source.parent
-            )
+        if not root and "metadata" in source.parent.absolute().name:  # as Da-TACOS unpacks
+            finder = Finder(source.parent.absolute().parent)
         format, entries = "Da-TACOS metadata", _da_tacos(source, finder)
     else:
         format, entries = _text(source, finder)
@@ -43,7 +38,7 @@ def listed_entries(file: Path, finder: Finder) -> Iterator[tuple[Line, Entry]]:
         path = PurePosixPath(line.text.replace("\\", "/"))
         if not files and len(path.parts) == 1 and path.suffix.lower() not in SUFFIXES:
             raise line.error(f"expected the path of a track, not {line.text!r}")
-        yield line, Entry(line.text, (files[0] if files else path).parent.name, files)
+        yield line, Entry(line.text, (files[0] if files else path).parent.name.casefold(), files)
 
 
 def _folder(folder: Path, finder: Finder) -> tuple[str, Iterator[Entry]]:
@@ -78,16 +73,13 @@ def _covers80(folder: Path, finder: Finder) -> Iterator[Entry]:
         raise long[len(short)][0].error(
             f"no partner: {files[0].name} lists {len(first)} tracks, {files[1].name} {len(second)}"
         )
-    folders = {entry.work.casefold() for _, entry in first}
+    folders = {entry.work for _, entry in first}
+    named = len(folders) > 1  # in one flat folder, only the line tells the works apart
     works = []
-    for number, ((_, left), (line, right)) in enumerate(zip(first, second, strict=True)):
-        if left.work.casefold() != right.work.casefold() and right.work.casefold() in folders:
+    for (_, left), (line, right) in zip(first, second, strict=True):
+        if named and left.work != right.work and right.work in folders:
             raise line.error(f"{right.work} is paired with {left.work}: the lists are out of step")
-        works.append(
-            left.work
-            if left.work.casefold() == right.work.casefold() and len(folders) > 1
-            else str(number)
-        )
+        works.append(left.work if named else left.name)
     for side, listed in enumerate((first, second), start=1):
         for work, (_, entry) in zip(works, listed, strict=True):
             yield Entry(entry.name, work, entry.files, side)
@@ -112,11 +104,8 @@ def _text(file: Path, finder: Finder) -> tuple[str, Iterator[Entry]]:
         return "SecondHandSongs", _second_hand_songs(lines, finder)
     if file.suffix.lower() in (".m3u", ".m3u8") or lines[0].text.upper().startswith("#EXTM3U"):
         return _playlist(file, lines, finder)
-    if file.suffix.lower() in (".csv", ".tsv") or any(
-        re.match(r'"?(\d+|work.?id)"?([\t;,]| \d+$)', line.text, re.I)
-        for line in (lines[0], lines[-1])
-    ):
-        return _table(read_table(file), finder)
+    if is_table(file, lines):
+        return table_entries(read_table(file), finder)
     return "list of paths, works by folder", (entry for _, entry in listed_entries(file, finder))
 
 
@@ -147,61 +136,4 @@ def _playlist(file: Path, lines: list[Line], finder: Finder) -> tuple[str, Itera
         return "M3U, works by folder", (entry for _, entry in listed)
     return "M3U, works by title", (
         Entry(entry.name, titles[line.number] or entry.name, entry.files) for line, entry in listed
-    )
-
-
-def _table(rows: list[Line], finder: Finder) -> tuple[str, Iterator[Entry]]:
-    for index, row in enumerate(rows):
-        header = [re.sub(r"[\W_]", "", cell).casefold() for cell in row.cells]
-        work, track = (
-            next((header.index(name) for name in names if name in header), None)
-            for names in (WORK_COLUMNS, TRACK_COLUMNS)
-        )
-        if work is not None and track is not None:
-            body = [other for other in rows[index + 1 :] if other.cells != row.cells]
-            return "table of works and tracks", _labelled(body, work, track, finder)
-    return _shs100k([row for row in rows if not row.cells[0].startswith("#")] or rows, finder)
-
-
-def _labelled(rows: list[Line], work: int, track: int, finder: Finder) -> Iterator[Entry]:
-    for row in rows:
-        if len(row.cells) <= max(work, track) or not (row.cells[work] and row.cells[track]):
-            raise row.error(
-                f"expected a work in column {work + 1} and a track in column {track + 1}"
-            )
-        label, name = row.cells[work], row.cells[track]
-        files = finder.listed(f"{label}/{name}") or finder.named(
-            f"{label}_{name}", f"{label}-{name}"
-        )
-        yield Entry(
-            name if re.search(r"[/\\]", name) else f"{label}/{name}",
-            label.casefold(),
-            files or (() if name.isdigit() else finder.listed(name)),
-        )
-
-
-def _shs100k(rows: list[Line], finder: Finder) -> tuple[str, Iterator[Entry]]:
-    for row in rows:
-        if len(row.cells) < 2 or not (row.cells[0].isdecimal() and row.cells[1].isdecimal()):
-            raise row.error(
-                "expected the header 'work_id,track_id' or, as in SHS100K, two whole numbers, "
-                f"not {', '.join(row.cells[:2])!r}"
-            )
-    cells = [
-        (str(int(row.cells[0])), str(int(row.cells[1])), *row.cells[2:], "", "", "") for row in rows
-    ]
-    videos = [re.split("[=/]", row[4].partition("&")[0])[-1] for row in cells]
-    # A set repeats in the first column, and a performance does not; only the old edition has URLs.
-    if (
-        not any(videos)
-        or any("/" in row[4] for row in cells)
-        or len({row[0] for row in cells}) <= 0.75 * len(set(cells))
-    ):
-        return "SHS100K", (
-            Entry(f"{w}/{v}", w, finder.named(f"{w}/{v}", f"{w}_{v}", f"{w}-{v}", video))
-            for (w, v, *_), video in zip(cells, videos, strict=True)
-        )
-    return "SHS100K 2025", (
-        Entry(f"{w}/{p}", w, finder.named(f"{w}/{p}", f"{w}_{p}", f"{w}-{p}", video, p))
-        for (p, w, *_), video in zip(cells, videos, strict=True)
     )

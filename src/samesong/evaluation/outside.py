@@ -1,12 +1,9 @@
 """Someone else's distances, scores or embeddings, lined up with a dataset's tracks."""
 
 import os
-import re
-import zipfile
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,14 +11,11 @@ from numpy.typing import ArrayLike, NDArray
 from samesong.errors import InputError
 from samesong.evaluation.dataset import Dataset
 from samesong.evaluation.files import spelling
-from samesong.evaluation.lists import Line, read_table
+from samesong.evaluation.numbers import Names, load_arrays, read_numbers
 from samesong.fusion.matrices import Matrix
 
 Kind = Literal["distances", "scores", "embeddings"]
 Source = str | os.PathLike[str] | ArrayLike
-Names = list[tuple[Line, str]]
-
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]?inf|nan", re.I)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +53,7 @@ def read_outside(source: Source, kind: Kind, dataset: Dataset, *, name: str) -> 
         if name.lower().endswith(".npy"):
             source = load_arrays(Path(name)).get("", [])
         else:
-            source, row_names, column_names = _table(read_table(Path(name)))
+            source, row_names, column_names = read_numbers(Path(name))
     values = np.asarray(source)
     if values.ndim != 2 or values.dtype.kind not in "fiub" or not values.size:
         raise InputError(f"{name}: expected a matrix of numbers, not {values.dtype} {values.shape}")
@@ -76,17 +70,6 @@ def read_outside(source: Source, kind: Kind, dataset: Dataset, *, name: str) -> 
     lowest = scores.min(where=~unranked, initial=0)
     scores[unranked] = np.nextafter(lowest, -np.inf)
     return Outside(scores, rows, columns)
-
-
-def load_arrays(file: Path) -> dict[str, NDArray[Any]]:
-    """A .npz file's arrays, or a .npy file's under no name. Never a pickle, which runs code."""
-    try:
-        with file.open("rb") as stream:
-            loaded = np.load(stream, allow_pickle=False)
-            return {"": loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
-    except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
-        cause = getattr(error, "strerror", None) or "not a NumPy file of plain numbers"
-        raise InputError(f"{file}: {cause}") from error
 
 
 def _refuse(bad: NDArray[np.bool_], name: str) -> None:
@@ -145,56 +128,3 @@ def _places(names: Names, dataset: Dataset) -> NDArray[np.intp]:
 def _endings(name: str) -> list[str]:
     parts = spelling(name).split("/")
     return ["/".join(parts[start:]) for start in range(len(parts))]
-
-
-def _table(rows: list[Line]) -> tuple[NDArray[np.float64], Names, Names]:
-    for index, row in enumerate(rows):
-        if row.cells[0].upper() == "Q/R":
-            return _mirex(rows[:index], row, rows[index + 1 :])
-    numeric = (i for i, row in enumerate(rows) if row.cells[0] and _NUMBER.fullmatch(row.cells[-1]))
-    start = next(numeric, len(rows) - 1)
-    if rows[start].cells == tuple(map(str, range(len(rows[start].cells)))) and len(
-        rows
-    ) - start != len(rows[start].cells):
-        start += 1  # the header that pandas writes
-    body, header = rows[start:], rows[start - 1] if start else None
-    if header and len(header.cells) < max(2, len(rows[-1].cells) - 1):
-        header = None  # a title
-    named = not all(_NUMBER.fullmatch(row.cells[0]) for row in body[-2:]) and not any(
-        _NUMBER.fullmatch(row.cells[0]) for row in body
-    )
-    indexed = named or bool(header and not header.cells[0])
-    values = _numbers(body, skip=int(indexed), width=len(body[0].cells))
-    labels = header.cells[-values.shape[1] :] if header else ()
-    columns = (
-        [(header, cell) for cell in labels] if header and not all(map(str.isdigit, labels)) else []
-    )
-    return values, [(row, row.cells[0]) for row in body] if named else [], columns
-
-
-def _mirex(
-    listing: list[Line], header: Line, body: list[Line]
-) -> tuple[NDArray[np.float64], Names, Names]:
-    paths = {row.cells[0]: (row, row.text[len(row.cells[0]) + 1 :]) for row in listing}
-
-    def track(line: Line, number: str) -> tuple[Line, str]:
-        if number not in paths:
-            raise line.error(f"no track is listed under the number {number!r}")
-        return paths[number]
-
-    columns = [track(header, number) for number in header.cells[1:]]
-    values = _numbers(body, skip=1, width=len(header.cells))
-    return values, [track(row, row.cells[0]) for row in body], columns
-
-
-def _numbers(rows: Sequence[Line], *, skip: int, width: int) -> NDArray[np.float64]:
-    values = np.empty((len(rows), width - skip))
-    for index, row in enumerate(rows):
-        if len(row.cells) != width:
-            raise row.error(f"expected {width} cells, not {len(row.cells)}")
-        try:
-            values[index] = [float(cell.replace(",", ".")) for cell in row.cells[skip:]]
-        except ValueError:
-            cell = next(cell for cell in row.cells[skip:] if not _NUMBER.fullmatch(cell))
-            raise row.error(f"{cell!r} is not a number") from None
-    return values

@@ -19,7 +19,8 @@ from samesong.evaluation.dataset import Dataset, Entry
 from samesong.evaluation.formats import read_dataset
 from samesong.evaluation.lists import check_writable
 from samesong.evaluation.metrics import Accuracy, measure
-from samesong.evaluation.outside import Kind, Outside, Source, load_arrays, read_outside
+from samesong.evaluation.numbers import load_arrays
+from samesong.evaluation.outside import Kind, Outside, Source, read_outside
 from samesong.evaluation.result import Evaluation
 from samesong.evaluation.systems import Bench, choose_methods, runnable
 from samesong.evaluation.tracks import Skipped, load_tracks
@@ -150,9 +151,11 @@ def _prepare(
 
 
 def _check_covers(data: Dataset, usable: Sequence[Entry], skipped: Sequence[Skipped] = ()) -> None:
-    if len({entry.work for entry in usable}) < len(usable):
+    works = len({entry.work for entry in usable})
+    if 1 < works < len(usable):
         return
-    cause = f"{data.source} ({data.format}): no work has two tracks"
+    lack = "no work has two tracks" if works == len(usable) else "there is only one work"
+    cause = f"{data.source} ({data.format}): {lack}"
     if len(usable) == len(data.entries):
         raise InputError(f"{cause}, so nothing can be measured")
     absent = next((entry.name for entry in data.entries if not entry.files), "")

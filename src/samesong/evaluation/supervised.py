@@ -54,6 +54,10 @@ def two_layer(distances: Sequence[Iterable[Matrix]], works: Tracks) -> Matrix:
     return scores
 
 
+def can_fit(works: Tracks) -> bool:
+    return int((np.bincount(works) > 1).sum()) >= LEAST_WORKS
+
+
 def folds(works: Tracks) -> Iterator[tuple[Tracks, Tracks]]:
     """The tracks to fit to and the tracks to score, which never share a work."""
     sizes = np.bincount(works)

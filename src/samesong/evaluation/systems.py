@@ -65,7 +65,7 @@ class Bench:
         for view in self.methods[name].views:
             if not held & set(view.descriptors):
                 return f"the features lack {' and '.join(view.descriptors)}"
-        if name in SUPERVISED and (np.bincount(self.works) > 1).sum() < supervised.LEAST_WORKS:
+        if name in SUPERVISED and not supervised.can_fit(self.works):
             return f"cross-validation needs {supervised.LEAST_WORKS} works that have covers"
         return None
 

@@ -7,7 +7,7 @@ from samesong.fusion.matrices import Graph, blocks, check_count, checked
 from samesong.fusion.walk import propagate, transitions
 
 NEIGHBOURS = 10
-STEPS = 3
+STEPS = 1
 
 
 def diffuse(scores: ArrayLike, *, neighbours: int = NEIGHBOURS, steps: int = STEPS) -> Graph:

@@ -17,7 +17,7 @@ from samesong.fusion.matrices import (
 )
 from samesong.fusion.walk import propagate, transitions
 
-NEIGHBOURS = 5
+NEIGHBOURS = 3
 ITERATIONS = 3
 SPREAD = 0.5  # μ: the kernel's deviation, as a share of the local scale
 LEAST_SCALE = 1e-6  # share of the largest distance; the local scale among exact copies is zero

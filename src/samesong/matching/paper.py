@@ -9,8 +9,8 @@ from samesong.matching.collection import Collection
 from samesong.matching.methods import Method
 from samesong.matching.views import View
 
-HPCP = View((("hpcp", 1.0),), Settings(window=9, kappa=0.095))
-MLD = View((("melody", 1.0),), Settings(window=9, kappa=0.095))
+HPCP = View((("hpcp", 1.0),), Settings(window=8, kappa=0.06), keys=2)
+MLD = View((("melody", 1.0),), Settings(window=8, kappa=0.06), keys=2)
 COCHLEAR = View((("cochlear", 1.0),), HPCP.settings, keys=HPCP.keys)
 BEAT = View((("beat", 1.0),), HPCP.settings, keys=HPCP.keys)
 
