@@ -89,9 +89,9 @@ def test_lists_as_people_save_them(tmp_path, kind, saved):
 
 @pytest.mark.parametrize("delimiter", [";", "\t", ", "])
 @pytest.mark.parametrize("kind", ["acoss", "SHS100K split", "SHS100K list", "SHS100K 2025"])
-def test_other_delimiters_and_empty_rows(tmp_path, kind, delimiter):
+def test_other_delimiters_a_title_and_empty_rows(tmp_path, kind, delimiter):
     name, files, text = LISTS[kind]
-    text = (text + ",\n").replace("\t", ",").replace(",", delimiter)
+    text = f"My list\n{text},\n".replace("\t", ",").replace(",", delimiter)
     dataset = read_dataset(write(tmp_path, name, text, files))
     assert groups(dataset, tmp_path) == [files[:2], [*files[2:], None]]
 
@@ -107,7 +107,7 @@ def test_a_title_above_the_header_and_columns_in_any_order(tmp_path):
         ("set.csv", "work_id,track_id\nHelp,a\n\nHelp\n", "line 4: expected a work in column 1"),
         ("set.csv", "song,file\nHelp,a\n", "line 1: expected the header"),
         ("set.csv", 'work_id,track_id\nHelp,"a\nHelp,b\n', "line 2: unbalanced quotes"),
-        ("set.tsv", "My list\n7\t0\n7\t1\n", "line 1: expected the header"),
+        ("set.tsv", "My list\n7\t0\n7\tone\n", "line 3: expected the header"),
         ("set.txt", "My list\nHelp/a.mp3\n", "line 1: expected the path of a track"),
         ("set.txt", "TRAA<SEP>AR1<SEP>-1\n", "line 1: a track comes before the first work"),
         ("set.txt", "%1,Help\nTRAA<SEP>AR1\n", "line 2: expected"),

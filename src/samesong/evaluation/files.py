@@ -14,9 +14,14 @@ SUFFIXES = audio.SUFFIXES | {FEATURES}
 _ONE_FEATURE = re.compile(r"(?<=\d)_(hpcp|crema)(?=/|$)")  # Da-TACOS: W_1_hpcp/P_2_hpcp.h5
 
 
+def folded(text: str) -> str:
+    """One form for every letter case, and for the ways that Unicode can write one letter."""
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
 def spelling(name: str) -> str:
     """One form for a path's spellings: either slash, any letter case, with or without a suffix."""
-    path = PurePosixPath(unicodedata.normalize("NFC", name).casefold().replace("\\", "/"))
+    path = PurePosixPath(folded(name).replace("\\", "/"))
     if path.suffix in SUFFIXES:
         path = path.with_suffix("")
     return _ONE_FEATURE.sub("", str(path))

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from samesong.errors import InputError
 from samesong.evaluation.dataset import Dataset, Entry
-from samesong.evaluation.files import FEATURES, SUFFIXES, Finder, spelling
+from samesong.evaluation.files import FEATURES, SUFFIXES, Finder, folded, spelling
 from samesong.evaluation.lists import Line, read_lines, read_paths, read_table, read_text
 from samesong.evaluation.tables import is_table, table_entries
 
@@ -36,9 +36,10 @@ def listed_entries(file: Path, finder: Finder) -> Iterator[tuple[Line, Entry]]:
     for line in read_paths(file):
         files = finder.listed(line.text)
         path = PurePosixPath(line.text.replace("\\", "/"))
-        if not files and len(path.parts) == 1 and path.suffix.lower() not in SUFFIXES:
+        pathlike = len(path.parts) > 1 or path.suffix.lower() in SUFFIXES
+        if not files and (not pathlike or "\t" in line.text):
             raise line.error(f"expected the path of a track, not {line.text!r}")
-        yield line, Entry(line.text, (files[0] if files else path).parent.name.casefold(), files)
+        yield line, Entry(line.text, folded((files[0] if files else path).parent.name), files)
 
 
 def _folder(folder: Path, finder: Finder) -> tuple[str, Iterator[Entry]]:
@@ -128,7 +129,7 @@ def _playlist(file: Path, lines: list[Line], finder: Finder) -> tuple[str, Itera
     titles, title = {}, ""
     for line in lines:
         if line.text.upper().startswith("#EXTINF"):
-            title = line.text.partition(",")[2].split(" - ", 1)[-1].strip().casefold()
+            title = folded(line.text.partition(",")[2].split(" - ", 1)[-1].strip())
         elif not line.text.startswith("#"):
             titles[line.number], title = title, ""
     listed = list(listed_entries(file, finder))

@@ -2,23 +2,24 @@
 
 import re
 from collections.abc import Iterator
+from itertools import dropwhile
 from pathlib import Path
 
 from samesong.evaluation.dataset import Entry
-from samesong.evaluation.files import Finder
+from samesong.evaluation.files import Finder, folded
 from samesong.evaluation.lists import Line
 
 # Headers, in lower case and with only their letters.
 WORK_COLUMNS = ("workid", "work", "setid")
 TRACK_COLUMNS = ("trackid", "path", "verid", "performance")
 
-_STARTS_TABLE = re.compile(r'"?(\d+"?[\t;,|]|\d+ +\d+$|(work|track).?id"?[\t;,|])', re.I)
+_STARTS_TABLE = re.compile(r'"?(\d+"?[\t;,|][ "]*\d|\d+ +\d+$|(work|track).?id"?[\t;,|])', re.I)
 
 
 def is_table(file: Path, lines: list[Line]) -> bool:
-    """SHS100K's tables have no suffix, so the first and last lines may have to tell."""
-    ends = (lines[0].text, lines[-1].text)
-    return file.suffix.lower() in (".csv", ".tsv") or any(map(_STARTS_TABLE.match, ends))
+    """SHS100K's tables have no suffix, so their first lines have to tell."""
+    tabular = any(_STARTS_TABLE.match(line.text) for line in lines[:5])
+    return tabular or file.suffix.lower() in (".csv", ".tsv")
 
 
 def table_entries(rows: list[Line], finder: Finder) -> tuple[str, Iterator[Entry]]:
@@ -32,7 +33,8 @@ def table_entries(rows: list[Line], finder: Finder) -> tuple[str, Iterator[Entry
         if work is not None and track is not None:
             body = (other for other in rows[index + 1 :] if other.cells != row.cells)
             return "table of works and tracks", (_labelled(r, work, track, finder) for r in body)
-    return _shs100k(rows, finder)
+    untitled = dropwhile(lambda row: len(row.cells) == 1 and not row.text.isdecimal(), rows)
+    return _shs100k(list(untitled) or rows, finder)
 
 
 def _labelled(row: Line, work: int, track: int, finder: Finder) -> Entry:
@@ -40,10 +42,10 @@ def _labelled(row: Line, work: int, track: int, finder: Finder) -> Entry:
         raise row.error(f"expected a work in column {work + 1} and a track in column {track + 1}")
     label, name = row.cells[work], row.cells[track]
     if re.search(r"[/\\]", name):
-        return Entry(name, label.casefold(), finder.listed(name))
+        return Entry(name, folded(label), finder.listed(name))
     # A bare id may repeat from work to work, so by itself it names only a file at the root.
     files = finder.exact(f"{label}/{name}") or _by_ids(label, name, finder) or finder.exact(name)
-    return Entry(f"{label}/{name}", label.casefold(), files)
+    return Entry(f"{label}/{name}", folded(label), files)
 
 
 def _shs100k(rows: list[Line], finder: Finder) -> tuple[str, Iterator[Entry]]:
