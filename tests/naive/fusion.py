@@ -15,7 +15,7 @@ def affinity(distances, neighbours):
     radius = [np.mean(sorted(np.delete(d[i], i))[:neighbours]) for i in range(n)]
     graph = np.zeros((n, n))
     for i, j in np.ndindex(n, n):
-        deviation = 0.5 * (radius[i] + radius[j] + d[i, j]) / 3
+        deviation = 0.4 * (radius[i] + radius[j] + d[i, j]) / 3
         graph[i, j] = np.exp(-(d[i, j] ** 2) / (2 * deviation**2)) / deviation / np.sqrt(2 * np.pi)
     return normalise(graph)
 
@@ -41,19 +41,11 @@ def snf(distances, neighbours, iterations):
 
 
 def graph_weights(graphs):
-    trust = []
-    for graph in graphs:
-        pairs = [(i, j) for i, j in np.ndindex(graph.shape) if i != j]
-        best = np.array([np.delete(row, i).max() for i, row in enumerate(graph)])
-        mutual = [graph[i, j] for i, j in pairs if (graph[i, j], graph[j, i]) == (best[i], best[j])]
-        similar = np.mean(mutual or best.max())
-        dissimilar = np.mean([graph[pair] for pair in pairs])
-        if np.isclose(similar, dissimilar):
-            trust.append(np.zeros(len(graph)))
-        else:
-            trust.append(np.maximum(best - dissimilar, 0) / (similar - dissimilar))
-    trust = np.array(trust) + 1e-6
-    return trust / trust.sum(axis=0)
+    margins = np.zeros((len(graphs), len(graphs[0])))
+    for i, q in np.ndindex(margins.shape):
+        scores = np.delete(graphs[i][q], q) / graphs[i].sum(axis=1).mean()
+        margins[i, q] = scores.max() - scores.mean() + 1e-6
+    return margins / margins.sum(axis=0)
 
 
 def markov_transitions(graphs, weights):

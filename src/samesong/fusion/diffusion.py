@@ -7,7 +7,7 @@ from samesong.fusion.matrices import Graph, blocks, check_count, checked
 from samesong.fusion.walk import propagate, transitions
 
 NEIGHBOURS = 10
-STEPS = 1
+STEPS = 1  # more help works with many versions, and blur those with two
 
 
 def diffuse(scores: ArrayLike, *, neighbours: int = NEIGHBOURS, steps: int = STEPS) -> Graph:

@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 from samesong.errors import InputError
 from samesong.fusion.matrices import Graph, Matrix, blocks, checked_all, others
 
+LEAST_MARGIN = 1e-6  # of a mean row's sum: graphs that all lack a match get equal weights
+
 
 def mixture_markov(scores: Iterable[ArrayLike], *, weights: ArrayLike | None = None) -> Graph:
     """Fuse m graphs of `(n, n)` scores: A(q, p) = Σ_i w_i(q) A_i(q, p) / θ_i (equation 8).
@@ -32,31 +34,23 @@ def mixture_markov(scores: Iterable[ArrayLike], *, weights: ArrayLike | None = N
 def graph_weights(scores: Iterable[ArrayLike]) -> NDArray[np.float64]:
     """How far to trust each of m graphs for each track: w of equation 6, `(m, n)`.
 
-    Mutual nearest neighbours stand in for similar pairs, and all pairs for dissimilar ones. A
-    graph's weight for a track grows with how far the track's best score has come from the mean of
-    the dissimilar pairs toward the mean of the similar ones.
+    A graph's weight for a track is in proportion to how far the track's best score there stands
+    above its mean score, as a share of the graph's sum. A graph that finds it no clear match has
+    little say.
     """
     return _weights(list(checked_all(scores, "scores")))
 
 
 def _weights(graphs: list[Matrix]) -> NDArray[np.float64]:
-    trust = np.array([_trust(graph) for graph in graphs]) + 1e-6  # equal where none is trusted
-    return np.asarray(trust / trust.sum(axis=0))
-
-
-def _trust(graph: Matrix) -> NDArray[np.float64]:
-    count = len(graph)
-    best = np.concatenate([others(graph, rows, own=0).max(axis=1) for rows in blocks(count)])
-    total = sum(others(graph, rows, own=0).sum() for rows in blocks(count))
-    mutual = np.empty(count, bool)
-    for rows in blocks(count):
-        chosen = others(graph, rows, own=-1) == best[rows, None]
-        mutual[rows] = (chosen & (best == graph[:, rows].T)).any(axis=1)
-    dissimilar = total / (count * (count - 1))
-    similar = best[mutual].mean() if mutual.any() else best.max()
-    if similar <= dissimilar * (1 + 1e-6):
-        return np.zeros(count)
-    return np.asarray(np.maximum(best - dissimilar, 0) / (similar - dissimilar))
+    count = len(graphs[0])
+    margins = np.empty((len(graphs), count))
+    for margin, graph in zip(margins, graphs, strict=True):
+        for rows in blocks(count):
+            scores = others(graph, rows, own=0)
+            margin[rows] = scores.max(axis=1) - scores.sum(axis=1) / (count - 1)
+        margin *= count / (graph.sum(dtype=np.float64) or 1.0)
+    margins += LEAST_MARGIN
+    return np.asarray(margins / margins.sum(axis=0))
 
 
 def _checked_weights(weights: ArrayLike, graphs: int, count: int) -> NDArray[np.float64]:

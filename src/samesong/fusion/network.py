@@ -17,9 +17,9 @@ from samesong.fusion.matrices import (
 )
 from samesong.fusion.walk import propagate, transitions
 
-NEIGHBOURS = 3
+NEIGHBOURS = 3  # few, since most works have few versions; larger groups join up by iteration
 ITERATIONS = 3
-SPREAD = 0.5  # μ: the kernel's deviation, as a share of the local scale
+SPREAD = 0.4  # μ: the kernel's deviation, as a share of the local scale
 LEAST_SCALE = 1e-6  # share of the largest distance; the local scale among exact copies is zero
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from samesong.fusion.matrices import Matrix, blocks, checked
-from samesong.jit import kernel
+from samesong.jit import lean_kernel
 
 TILE_ROWS = 192  # a larger tile walks each row less often, and holds more sets at once
 
@@ -19,18 +19,18 @@ def mutual_proximity(scores: ArrayLike) -> NDArray[np.float64]:
     count = len(matrix)
     order, below = _rank(matrix)
     proximity = np.empty((count, count))
-    tile = min(TILE_ROWS, count)
-    forward, backward = np.empty((2, tile, tile, -(-count // 64)), np.uint64)
-    shared = np.empty((tile, tile), np.int64)
+    tile, words = min(TILE_ROWS, count), -(-count // 64)
+    everyone = np.packbits(np.arange(64 * words) < count, bitorder="little").view("<u8")
+    forward, backward = np.empty((2, tile, tile, words), np.uint64)
     for index, rows in enumerate(tiles := list(blocks(count, tile))):
         for columns in tiles[index:]:
-            for sets, here, there in ((forward, rows, columns), (backward, columns, rows)):
-                sizes = np.ascontiguousarray(below[here, there])
-                running = np.empty_like(sets[0, 0])
-                _prefix_sets(order[here], sizes, sizes.argsort(axis=1), running, sets)
-            height, width = rows.stop - rows.start, columns.stop - columns.start
-            _count_shared(forward, backward, height, width, shared)
-            proximity[rows, columns] = shared[:height, :width] / count
+            there, back = below[rows, columns].copy(), below[columns, rows].copy()
+            for sets, owners, sizes in ((forward, rows, there), (backward, columns, back)):
+                by_size = sizes.argsort(axis=1, kind="stable")
+                _prefix_sets(order[owners], sizes, by_size, everyone, everyone.copy(), sets)
+            shared = np.minimum(there, back.T, order="C")
+            _count_shared(forward, backward, shared)
+            proximity[rows, columns] = shared / count
             proximity[columns, rows] = proximity[rows, columns].T
     return proximity
 
@@ -48,44 +48,47 @@ def _rank(scores: Matrix) -> tuple[NDArray[np.uint16], NDArray[np.uint16]]:
     return order, below
 
 
-@kernel
+@lean_kernel
 def _prefix_sets(
     order: NDArray[np.uint16],
     sizes: NDArray[np.uint16],
     by_size: NDArray[np.intp],
+    everyone: NDArray[np.uint64],
     running: NDArray[np.uint64],
     sets: NDArray[np.uint64],
 ) -> None:
-    """Set `sets[x, y]` to the bits of the first `sizes[x, y]` tracks of `order[x]`."""
+    """Set `sets[x, y]` to the bits of the first `sizes[x, y]` tracks of `order[x]`, if any.
+
+    It works down from the largest set, so it never visits the zeros that fill a diffused row.
+    """
     for x in range(sizes.shape[0]):
         for word in range(len(running)):
-            running[word] = 0
-        taken = 0
-        for place in range(sizes.shape[1]):
+            running[word] = everyone[word]
+        left = order.shape[1]
+        for place in range(sizes.shape[1] - 1, -1, -1):
             y = by_size[x, place]
-            while taken < sizes[x, y]:
-                track = np.uint64(order[x, taken])
-                running[track >> np.uint64(6)] |= np.uint64(1) << (track & np.uint64(63))
-                taken += 1
+            if sizes[x, y] == 0:
+                break
+            while left > sizes[x, y]:
+                left -= 1
+                track = np.uint64(order[x, left])
+                running[track >> np.uint64(6)] ^= np.uint64(1) << (track & np.uint64(63))
             for word in range(len(running)):
                 sets[x, y, word] = running[word]
 
 
-@kernel
+@lean_kernel
 def _count_shared(
-    forward: NDArray[np.uint64],
-    backward: NDArray[np.uint64],
-    height: int,
-    width: int,
-    shared: NDArray[np.int64],
+    forward: NDArray[np.uint64], backward: NDArray[np.uint64], shared: NDArray[np.uint16]
 ) -> None:
-    """Count the bits in both `forward[x, y]` and `backward[y, x]`."""
-    for x in range(height):
-        for y in range(width):
-            total = 0
-            for word in range(forward.shape[2]):
-                bits = forward[x, y, word] & backward[y, x, word]
-                while bits:  # LLVM turns this loop into one population count
-                    bits &= bits - np.uint64(1)
-                    total += 1
-            shared[x, y] = total
+    """Where `shared[x, y]` is not zero, count the bits in `forward[x, y]` and `backward[y, x]`."""
+    for x in range(shared.shape[0]):
+        for y in range(shared.shape[1]):
+            if shared[x, y]:
+                total = 0
+                for word in range(forward.shape[2]):
+                    bits = forward[x, y, word] & backward[y, x, word]
+                    while bits:  # LLVM turns this loop into one population count
+                        bits &= bits - np.uint64(1)
+                        total += 1
+                shared[x, y] = total

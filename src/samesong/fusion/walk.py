@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from samesong.fusion.matrices import Graph, Matrix, blocks, others
-from samesong.jit import kernel
+from samesong.jit import lean_kernel
 
 
 def transitions(scores: Matrix, neighbours: int) -> sparse.csr_array:
@@ -37,7 +37,7 @@ def propagate(walk: sparse.csr_array, graph: Graph) -> Graph:
     return result
 
 
-@kernel
+@lean_kernel
 def _propagate(
     starts: NDArray[np.uint32],
     columns: NDArray[np.uint32],
