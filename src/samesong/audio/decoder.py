@@ -34,23 +34,24 @@ class Decoder:
         self.damaged = False
 
     def __iter__(self) -> Iterator[Chunk]:
-        origin, seconds = None, 0.0
+        origin, seconds, timed = None, 0.0, True
         for frame in self._frames():
             rate = frame.sample_rate
-            if frame.pts is not None:
-                gap = 0.0 if origin is None else frame.time - origin - seconds
+            if timed and (time := frame.time) is not None:
+                gap = 0.0 if origin is None else time - origin - seconds
                 if origin is None or abs(gap) > MAX_GAP:
-                    origin = frame.time - seconds
+                    origin = time - seconds
                 elif gap > MIN_GAP:
                     self.damaged = True
                     yield from self._drain()
                     yield from _silence(round(gap * rate), rate)
                     seconds += gap
-                frame.pts = None
+            frame.pts = None
             seconds += frame.samples / rate
             try:
                 self._queue.write(frame)
             except ValueError:  # another rate, layout or sample format
+                timed = False  # a raw stream's timestamps go on at the old rate
                 yield from self._drain()
                 self._queue, self._to_float = av.AudioFifo(), av.AudioResampler("fltp")
                 self._queue.write(frame)

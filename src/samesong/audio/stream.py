@@ -18,7 +18,8 @@ MAX_HOURS = 12
 MIN_RATE, MAX_RATE = 4_000, 768_000
 MAX_CHANNELS = 64
 MAX_SAMPLE = 2.0**32  # anything larger is damage, even in an array on the scale of 32-bit integers
-OPPOSITE = -0.7  # a channel whose correlation with the mix is below this is inverted
+OPPOSITE = -0.5  # the correlation below which a channel is taken to be wired the wrong way
+BASS_HERTZ = 100  # where that correlation is measured
 
 Source = str | bytes | os.PathLike[str] | tuple[ArrayLike, float]
 Samples = NDArray[np.float32]
@@ -50,7 +51,7 @@ class Audio:
                 raise AudioError(
                     self.name, f"the sample rate is {rate} Hz, not {MIN_RATE} to {MAX_RATE}"
                 )
-            for block in _resample((_mix(self._mend(samples)) for samples, _ in run), rate):
+            for block in _resample(_mix((self._mend(chunk) for chunk, _ in run), rate), rate):
                 length += len(block)
                 self.duration = length / RATE
                 if self.duration >= MAX_HOURS * 3600:
@@ -85,10 +86,10 @@ class Audio:
         if channels.shape[1] >= MAX_HOURS * 3600 * rate > 0:
             raise self._too_long()
         for start in range(0, channels.shape[1], CHUNK_SAMPLES):
-            yield channels[:, start : start + CHUNK_SAMPLES].astype(np.float32), rate
+            yield channels[:, start : start + CHUNK_SAMPLES].astype(np.float32, "C"), rate
 
     def _mend(self, samples: Samples) -> Samples:
-        if -MAX_SAMPLE < samples.min() and samples.max() < MAX_SAMPLE:  # false of NaN too
+        if samples.min() > -MAX_SAMPLE and samples.max() < MAX_SAMPLE:  # false of NaN too
             return samples
         self.warning = "damaged: some samples are not numbers, and were taken as silence"
         return np.where(np.abs(samples) < MAX_SAMPLE, samples, np.float32(0))
@@ -97,14 +98,25 @@ class Audio:
         return AudioError(self.name, f"too long: the limit is {MAX_HOURS} hours")
 
 
-def _mix(channels: Samples) -> Samples:
-    """The mean of `(channels, length)`, after inverting any channel that would cancel the rest."""
-    mix: Samples = channels[0]
-    for channel in channels[1:]:
-        ours, theirs = mix[::13].astype(np.float64), channel[::13].astype(np.float64)
-        opposite = ours @ theirs < OPPOSITE * np.sqrt((ours @ ours) * (theirs @ theirs))
-        mix = mix - channel if opposite else mix + channel
-    return mix / np.float32(len(channels))
+def _mix(chunks: Iterable[Samples], rate: int) -> Iterator[Samples]:
+    """The mean of `(channels, length)` chunks, after inverting channels that oppose the loudest.
+
+    The bass of all that has been heard decides: stereo effects leave it in phase, and a sum over
+    the whole stream does not waver.
+    """
+    span = rate // (2 * BASS_HERTZ)
+    products = np.zeros((1, 1))
+    for channels in chunks:
+        count, length = channels.shape
+        if count == 1:
+            yield channels[0]
+            continue
+        spans = channels[:, : length - length % span].reshape(count, -1, span)
+        bass = np.diff(np.einsum("csk->cs", spans)).astype(np.float64)
+        products = np.einsum("as,bs->ab", bass, bass) + (products if len(products) == count else 0)
+        energies = products.diagonal()
+        inverted = products[energies.argmax()] < OPPOSITE * np.sqrt(energies.max() * energies)
+        yield np.einsum("c,cs->s", np.where(inverted, -1, 1).astype(np.float32) / count, channels)
 
 
 def _resample(blocks: Iterable[Samples], rate: int) -> Iterator[Samples]:

@@ -20,23 +20,34 @@ _CHILD = "import sys; sys.path = sys.argv[1:]; from samesong.audio.worker import
 
 
 class Worker:
-    """A child process that decodes one file at a time."""
+    """A child process that decodes one file at a time, and is replaced if it dies."""
 
     def __init__(self) -> None:
-        self._process = subprocess.Popen(
-            [sys.executable, "-c", _CHILD, *map(str, sys.path)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-            start_new_session=True,  # Ctrl-C is for the parent
-        )
-        self.requests = cast(IO[bytes], self._process.stdin)
-        self.replies = cast(IO[bytes], self._process.stdout)
-        self.ready = True  # false from a request until its last reply
+        self._process = _spawn()
+        self._idle = True
+
+    def replies(self, path: str) -> Iterator[Samples | Audio | AudioError]:
+        """The blocks of a file, and then its finished `Audio` or its `AudioError`."""
+        if not self._idle:
+            self.close()
+            self._process = _spawn()
+        self._idle = False
+        try:
+            _send(path, cast(IO[bytes], self._process.stdin))
+            while not self._idle:
+                reply = pickle.load(cast(IO[bytes], self._process.stdout))
+                self._idle = isinstance(reply, Audio | AudioError)
+                yield reply
+        except (EOFError, OSError, pickle.UnpicklingError):
+            yield AudioError(path, "the decoder crashed")
+
+    def interrupt(self) -> None:
+        """End the file in hand. Any thread may call this."""
+        self._process.kill()
 
     def close(self) -> None:
-        self._process.kill()
-        self._process.communicate()
+        with suppress(BrokenPipeError), self._process:
+            self._process.kill()
 
 
 class WorkerAudio(Audio):
@@ -47,22 +58,27 @@ class WorkerAudio(Audio):
         self._worker = worker
 
     def __iter__(self) -> Iterator[Samples]:
-        worker = self._worker
-        worker.ready = False
-        try:
-            _send(self.name, worker.requests)
-            while not isinstance(reply := pickle.load(worker.replies), Audio | AudioError):
+        for reply in self._worker.replies(self.name):
+            if isinstance(reply, AudioError):
+                raise reply
+            if isinstance(reply, Audio):
+                self.tags, self.duration, self.warning = reply.tags, reply.duration, reply.warning
+            else:
                 yield reply
-        except (EOFError, OSError, pickle.UnpicklingError) as error:
-            raise AudioError(self.name, "the decoder crashed") from error
-        worker.ready = True
-        if isinstance(reply, AudioError):
-            raise reply
-        self.tags, self.duration, self.warning = reply.tags, reply.duration, reply.warning
+
+
+def _spawn() -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        [sys.executable, "-c", _CHILD, *map(str, sys.path)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+        start_new_session=True,  # Ctrl-C is for the parent
+    )
 
 
 def serve() -> None:
-    """Answer each path with its blocks, and then its finished `Audio` or its `AudioError`."""
+    """The child's side of `Worker.replies`."""
     with suppress(EOFError, BrokenPipeError):
         while True:
             audio = Audio(pickle.load(sys.stdin.buffer))

@@ -8,34 +8,54 @@ import numpy as np
 from samesong.audio import Audio, Source
 from samesong.descriptors import chroma, registry
 from samesong.descriptors.fingerprint import Fingerprinter
-from samesong.descriptors.spectrum import Floats, spectra
+from samesong.descriptors.spectrum import spectra
 from samesong.descriptors.track import DEFAULT_DESCRIPTORS, Track
 from samesong.errors import AudioError
 
 MIN_SECONDS = 3
+SILENT_TRACK = 5e-6  # -106 dB of full scale: just above the peaks of 16-bit dither
+SILENT_STEP = 1e-3  # 60 dB below the track's loud steps
 
 
 def describe(source: Source, *, descriptors: Sequence[str] = DEFAULT_DESCRIPTORS) -> Track:
-    """Analyse a file or a `(samples, sample_rate)` pair. Raises `AudioError` if it is no use."""
+    """Analyse a file or a `(samples, sample_rate)` pair. Raises `AudioError` if it is no use.
+
+    `descriptors` may name "hpcp", "melody", "bass", "cochlear", "beat" and any that you `register`.
+    """
     audio = Audio(source)
-    saliences = {name: registry.lookup(name) for name in ("hpcp", *descriptors)}
-    parts: dict[str, list[Floats]] = {name: [] for name in saliences}
+    track = analyse(audio, descriptors)
+    warn(audio.name, track.warning)
+    return track
+
+
+def warn(name: str, warning: str | None) -> None:
+    if warning:
+        logging.getLogger("samesong").warning("%s: %s", name, warning)
+
+
+def analyse(audio: Audio, descriptors: Sequence[str]) -> Track:
+    """`describe` without the warning, which is left in the track."""
+    profiles = {name: registry.start(name) for name in ("hpcp", *descriptors)}  # HPCP sets tuning
     fingerprinter = Fingerprinter()
+    peaks = []
     for spectrum in spectra(audio):
+        audible = spectrum.magnitudes[:, 3:]  # the first bins hold any constant offset
+        peaks.append(chroma.by_step(audible.max(axis=1)) / chroma.STEP_HOPS)
         fingerprinter.add(spectrum)
-        for name, salience in saliences.items():
-            parts[name].append(chroma.fold(salience(spectrum)))
+        for profile in profiles.values():
+            profile.add(spectrum)
     if audio.duration < MIN_SECONDS:
         raise AudioError(audio.name, f"too short: under {MIN_SECONDS} seconds")
-    profiles = {name: np.concatenate(blocks) for name, blocks in parts.items()}
-    if not profiles["hpcp"].any():
+    levels = np.concatenate(peaks, dtype=np.float32)
+    loud = chroma.loud(levels)
+    sounding = levels > SILENT_STEP * loud
+    if loud < SILENT_TRACK or sounding.sum() * chroma.STEP_SECONDS < 1:
         raise AudioError(audio.name, "silent")
-    tuning = chroma.tuning(profiles["hpcp"])
-    if audio.warning:
-        logging.getLogger("samesong").warning("%s: %s", audio.name, audio.warning)
-    found = {name: chroma.chromagram(profiles[name], tuning) for name in descriptors}
+    conditions = chroma.Conditions(
+        chroma.tuning(profiles["hpcp"].folded() * sounding[:, None]), sounding
+    )
     return Track(
-        found,
+        {name: profiles[name].finish(conditions) for name in descriptors},
         audio.duration,
         tags=audio.tags,
         warning=audio.warning,

@@ -1,10 +1,26 @@
 """The bass line: the most salient low pitch in each frame."""
 
-from samesong.descriptors.salience import band, harmonic_sum, relative, whiten
-from samesong.descriptors.spectrum import Floats, Spectrum
+import numpy as np
 
-_HARMONICS = harmonic_sum(3, 0.8) * band(75, 0.7)
+from samesong.descriptors.salience import (
+    OCTAVE_BINS,
+    Floats,
+    band,
+    harmonic_sum,
+    project,
+    sharpened,
+)
+from samesong.descriptors.spectrum import Spectrum
+
+SHARPNESS = 3
+
+_RANGE = slice(3 * OCTAVE_BINS + 20)  # C1 to 380 Hz
+_PARTIALS = slice(5 * OCTAVE_BINS)
+_HARMONICS = (harmonic_sum(3, 0.7) * band(72, 0.6))[_PARTIALS, _RANGE].copy()
 
 
 def salience(spectrum: Spectrum) -> Floats:
-    return relative(whiten(spectrum.pitches, 0.3) @ _HARMONICS) ** 3
+    """A pitch counts only as far as it lasts into a neighbouring frame, which a drum's does not."""
+    sums = project(spectrum.whitened[:, _PARTIALS], _HARMONICS)
+    sums[1:-1] = np.minimum(sums[1:-1], np.maximum(sums[:-2], sums[2:]))
+    return np.asarray(sharpened(sums, SHARPNESS) * sums.max(axis=1, keepdims=True))

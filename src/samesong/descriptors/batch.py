@@ -1,45 +1,84 @@
-"""Many files at once, on every core."""
+"""Many files at once, on every core: child processes decode, and threads analyse."""
 
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from queue import SimpleQueue
 from typing import TypeVar
 
 from samesong import progress
+from samesong.audio import Audio
+from samesong.audio.worker import Worker, WorkerAudio
 from samesong.compute import Compute
-from samesong.descriptors.analysis import describe
+from samesong.descriptors.analysis import analyse, warn
 from samesong.descriptors.track import DEFAULT_DESCRIPTORS, Track
 from samesong.errors import AudioError
 
+LOOKAHEAD = 8  # files a core may finish while an earlier, longer one is still being analysed
+
 PathLike = TypeVar("PathLike", bound=str | bytes | os.PathLike[str])
+Outcome = Track | AudioError
 
 
 def describe_files(
     paths: Iterable[PathLike],
     *,
     descriptors: Sequence[str] = DEFAULT_DESCRIPTORS,
-    compute: Compute = Compute(),  # noqa: B008
-) -> Iterator[tuple[PathLike, Track | AudioError]]:
+    compute: Compute | None = None,
+) -> Iterator[tuple[PathLike, Outcome]]:
     """Yield each path, in the order given, with its track or the reason that it has none."""
-
-    def attempt(path: PathLike) -> tuple[PathLike, Track | AudioError]:
-        try:
-            return path, describe(path, descriptors=descriptors)
-        except AudioError as error:
-            return path, error
-
     paths = list(paths)
-    running: deque[Future[tuple[PathLike, Track | AudioError]]] = deque()
-    with (
-        progress.task("Analysing", len(paths)) as advance,
-        ThreadPoolExecutor(compute.cores) as pool,
-    ):
-        for path in paths:
-            running.append(pool.submit(attempt, path))
-            if len(running) > 2 * compute.cores:
+    names = [os.fsdecode(path) for path in paths]
+    cores = min((compute or Compute()).cores, len(paths))
+    if cores > 1:
+        outcomes = _in_parallel(names, descriptors, cores)
+    else:
+        outcomes = (_attempt(Audio(name), descriptors) for name in names)
+    with progress.task("Analysing", len(paths)) as advance, closing(outcomes):
+        for path, outcome in zip(paths, outcomes, strict=True):
+            if isinstance(outcome, Track):
+                warn(os.fsdecode(path), outcome.warning)
+            advance(1)
+            yield path, outcome
+
+
+def _attempt(audio: Audio, descriptors: Sequence[str]) -> Outcome:
+    try:
+        return analyse(audio, descriptors)
+    except AudioError as error:
+        return AudioError(error.path, error.reason)  # without the traceback, which holds arrays
+
+
+def _in_parallel(
+    names: list[str], descriptors: Sequence[str], cores: int
+) -> Generator[Outcome, None, None]:
+    workers = [Worker() for _ in range(cores)]
+    free: SimpleQueue[Worker] = SimpleQueue()
+    for worker in workers:
+        free.put(worker)
+
+    def attempt(name: str) -> Outcome:
+        worker = free.get()
+        try:
+            return _attempt(WorkerAudio(name, worker), descriptors)
+        finally:
+            free.put(worker)
+
+    pool = ThreadPoolExecutor(cores)
+    running: deque[Future[Outcome]] = deque()
+    try:
+        for name in names:
+            running.append(pool.submit(attempt, name))
+            if len(running) > LOOKAHEAD * cores:
                 yield running.popleft().result()
-                advance(1)
         while running:
             yield running.popleft().result()
-            advance(1)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+        for worker in workers:
+            worker.interrupt()
+        pool.shutdown()
+        for worker in workers:
+            worker.close()

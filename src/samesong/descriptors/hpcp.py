@@ -1,10 +1,12 @@
 """The harmonic pitch class profile: every sounding pitch, with the middle register foremost."""
 
-from samesong.descriptors.salience import band, relative, whiten
-from samesong.descriptors.spectrum import Floats, Spectrum
+from samesong.descriptors.salience import Floats, band
+from samesong.descriptors.spectrum import Spectrum
 
-_REGISTER = band(400, 1.3)
+HELD_DISCOUNT = 0.5  # pads and drones belong to the arrangement more than to the work
+
+_REGISTER = band(340, 1.6)
 
 
 def salience(spectrum: Spectrum) -> Floats:
-    return relative(whiten(spectrum.pitches, 0.8) * _REGISTER)
+    return (spectrum.whitened - HELD_DISCOUNT * spectrum.sustained) * _REGISTER

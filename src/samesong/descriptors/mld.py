@@ -1,10 +1,33 @@
-"""The main melody (MLD): a soft choice of the most salient pitch in each frame."""
+"""The main melody (MLD): a soft choice of the most salient moving pitch in each frame."""
 
-from samesong.descriptors.salience import band, harmonic_sum, relative, whiten
-from samesong.descriptors.spectrum import Floats, Spectrum
+import numpy as np
 
-_HARMONICS = band(1200, 1.5)[:, None] * harmonic_sum(10, 0.85) * band(330, 1.0)
+from samesong.descriptors.salience import (
+    OCTAVE_BINS,
+    TINY,
+    Floats,
+    band,
+    harmonic_sum,
+    moving_mean,
+    project,
+    sharpened,
+)
+from samesong.descriptors.spectrum import Spectrum
+
+# A melody moves and its accompaniment stays, so two measures of what stays are taken away.
+HELD_DISCOUNT = 0.8
+BACKGROUND_DISCOUNT = 0.6
+BACKGROUND_FRAMES = 10  # each way: a second in all
+SHARPNESS = 6
+
+_RANGE = slice(OCTAVE_BINS, OCTAVE_BINS + 160)  # C2 to 1.4 kHz
+_HARMONICS = (band(1000, 1.4)[:, None] * harmonic_sum(16, 0.92) * band(330, 0.9))[:, _RANGE].copy()
 
 
 def salience(spectrum: Spectrum) -> Floats:
-    return relative(whiten(spectrum.pitches, 0.5) @ _HARMONICS) ** 12
+    """A frame counts by how far its best pitch stands above the others, so rests count little."""
+    moving = spectrum.whitened - HELD_DISCOUNT * spectrum.sustained
+    moving -= BACKGROUND_DISCOUNT * moving_mean(moving, BACKGROUND_FRAMES)
+    sums = project(np.maximum(moving, 0, out=moving), _HARMONICS)
+    contrast = sums.max(axis=1, keepdims=True) / (sums.mean(axis=1, keepdims=True) + TINY)
+    return np.asarray(sharpened(sums, SHARPNESS) * np.maximum(contrast - 1, 0) ** 2)

@@ -7,8 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from samesong.audio import RATE, Audio, Source
-from samesong.descriptors.salience import band, harmonic_sum, relative, whiten
-from samesong.descriptors.spectrum import OCTAVE_BINS, PITCH_HERTZ, Floats, Spectrum, spectra
+from samesong.descriptors.salience import (
+    OCTAVE_BINS,
+    PITCH_HERTZ,
+    Floats,
+    band,
+    harmonic_sum,
+    relative,
+    whiten,
+)
+from samesong.descriptors.spectrum import Spectrum, spectra
 from samesong.jit import kernel
 
 WINDOW = 1024  # samples: 64 ms follows a singer's vibrato

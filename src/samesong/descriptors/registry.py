@@ -1,27 +1,36 @@
 """The descriptors by name."""
 
-from collections.abc import Callable
-
-from samesong.descriptors import bass, hpcp, mld
-from samesong.descriptors.spectrum import Floats, Spectrum
+from samesong.descriptors import bass, beat, cochlear, hpcp, mld
+from samesong.descriptors.chroma import Profile, Salience
 from samesong.errors import InputError
 
-Salience = Callable[[Spectrum], Floats]
-
-_DESCRIPTORS: dict[str, Salience] = {}
-
-
-def register(name: str, salience: Salience) -> None:
-    """Add a descriptor. `salience` gives the strength of each pitch bin in each frame."""
-    _DESCRIPTORS[name] = salience
+_DESCRIPTORS: dict[str, tuple[type[Profile], Salience]] = {}
+_BUILT_IN: set[str] = set()  # libraries store these, so their meaning is fixed
 
 
-def lookup(name: str) -> Salience:
+def register(name: str, salience: Salience, *, profile: type[Profile] = Profile) -> None:
+    """Add a descriptor, for `describe` to make when it is asked for by `name`.
+
+    `salience` takes a `Spectrum` and returns the strength of each pitch bin in each of its frames,
+    from a C upward. `profile` tunes that, folds it to twelve pitch classes and pools it into steps.
+    """
+    if name in _BUILT_IN:
+        raise InputError(f"{name!r} is a built-in descriptor: choose another name")
+    _DESCRIPTORS[name] = profile, salience
+
+
+def start(name: str) -> Profile:
+    """An empty profile of the descriptor called `name`."""
     if name not in _DESCRIPTORS:
         raise InputError(f"no descriptor {name!r}: choose from {', '.join(_DESCRIPTORS)}")
-    return _DESCRIPTORS[name]
+    profile, salience = _DESCRIPTORS[name]
+    return profile(salience)
 
 
 register("hpcp", hpcp.salience)
 register("melody", mld.salience)
 register("bass", bass.salience)
+register("cochlear", cochlear.salience)
+register("beat", hpcp.salience, profile=beat.BeatProfile)
+
+_BUILT_IN.update(_DESCRIPTORS)

@@ -1,33 +1,103 @@
-"""Steps that descriptors share, on arrays of `(frames, PITCH_BINS)`."""
+"""The pitch axis, and the steps that descriptors share on arrays of `(frames, PITCH_BINS)`.
+
+Pitch bin b is `b / 3` semitones above C1 at A = 440 Hz, whatever the tuning of the track.
+"""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from samesong.descriptors.spectrum import OCTAVE_BINS, PITCH_BINS, PITCH_HERTZ, Floats
+from samesong.jit import lean_kernel
 
-_GAPS = np.subtract.outer(np.arange(PITCH_BINS), np.arange(PITCH_BINS))
-_OCTAVE_MEAN = ((np.abs(_GAPS) <= OCTAVE_BINS // 2) / (OCTAVE_BINS + 1)).astype(np.float32)
+LOWEST_HERTZ = 440 * 2 ** (-45 / 12)  # C1
+OCTAVE_BINS = 36
+PITCH_BINS = 7 * OCTAVE_BINS + OCTAVE_BINS // 2
+PITCH_HERTZ = LOWEST_HERTZ * 2 ** (np.arange(PITCH_BINS) / OCTAVE_BINS)
 
+TINY = np.float32(1e-30)  # keeps silence from dividing by zero
 
-def whiten(pitches: Floats, power: float) -> Floats:
-    """Divide by the root mean square over the surrounding octave, raised to `power`."""
-    energy = np.square(pitches) @ _OCTAVE_MEAN
-    return pitches * (energy + 1e-6 * energy.max(axis=1, keepdims=True) + 1e-20) ** (-power / 2)
+Floats = NDArray[np.float32]
 
 
 def band(hertz: float, octaves: float) -> Floats:
     """A Gaussian weight for each pitch bin, around `hertz` with a deviation of `octaves`."""
-    return np.exp(-0.5 * (np.log2(PITCH_HERTZ / hertz) / octaves) ** 2).astype(np.float32)
+    weights = np.exp(-0.5 * (np.log2(PITCH_HERTZ / hertz) / octaves) ** 2)
+    return np.asarray(weights.round(6), np.float32)  # tails would make slow subnormal products
 
 
 def harmonic_sum(count: int, decay: float) -> Floats:
     """The matrix that gives each pitch the sum of its harmonics, harmonic h times decay^(h-1)."""
-    weights = np.zeros((PITCH_BINS, PITCH_BINS), np.float32)
-    for harmonic in range(1, count + 1):
-        miss = _GAPS - OCTAVE_BINS * np.log2(harmonic)
-        weights += decay ** (harmonic - 1) * np.maximum(0, 1 - np.abs(miss) / 2)
-    return weights
+    intervals = np.arange(-PITCH_BINS, PITCH_BINS)
+    misses = intervals[:, None] - OCTAVE_BINS * np.log2(np.arange(1, count + 1))
+    comb = (np.maximum(0, 1 - np.abs(misses) / 2) * decay ** np.arange(count)).sum(axis=1)
+    bins = np.arange(PITCH_BINS)
+    return np.asarray(comb[PITCH_BINS + bins[:, None] - bins], np.float32)
 
 
 def relative(salience: Floats) -> Floats:
     """Scale each frame to a maximum of 1."""
-    return salience / (salience.max(axis=1, keepdims=True) + np.float32(1e-20))
+    return np.asarray(salience / (salience.max(axis=1, keepdims=True) + TINY))
+
+
+def sharpened(salience: Floats, power: float) -> Floats:
+    """A soft choice of each frame's strongest pitch: `relative(salience) ** power`."""
+    logs = np.log(np.maximum(relative(salience), np.float32(1e-3)))
+    return np.exp(np.multiply(logs, power, out=logs), out=logs)  # far quicker than `**`
+
+
+def whiten(pitches: Floats, power: float) -> Floats:
+    """Divide by the root mean square over the surrounding octave, raised to `power`."""
+    energy = moving_mean(np.square(pitches.T, order="C"), OCTAVE_BINS // 2)
+    energy += 1e-6 * energy.max(axis=0) + TINY  # an empty octave is not worth amplifying
+    np.log(energy, out=energy)
+    np.exp(np.multiply(energy, -power / 2, out=energy), out=energy)
+    return np.multiply(pitches, energy.T, order="C")
+
+
+def held(pitches: Floats, frames: int) -> Floats:
+    """The least of each value and those `frames` before and after it, where those exist."""
+    least = pitches.copy()
+    np.minimum(least[frames:], pitches[:-frames], out=least[frames:])
+    np.minimum(least[:-frames], pitches[frames:], out=least[:-frames])
+    return least
+
+
+def moving_mean(rows: Floats, radius: int) -> Floats:
+    """The mean of the rows within `radius` of each row."""
+    means = np.empty(rows.shape, np.float32)
+    _moving_mean(rows, radius, np.zeros(rows.shape[1]), means)
+    return means
+
+
+def project(rows: Floats, matrix: Floats) -> Floats:
+    """`rows @ matrix` for sparse rows. BLAS would start threads, and rounds by processor."""
+    product = np.zeros((len(rows), matrix.shape[1]), np.float32)
+    filled = np.empty(len(matrix), np.uint64)
+    _project(np.ascontiguousarray(rows), np.ascontiguousarray(matrix), filled, product)
+    return product
+
+
+@lean_kernel
+def _moving_mean(rows: Floats, radius: int, total: NDArray[np.float64], means: Floats) -> None:
+    length, width = rows.shape
+    for at in range(-radius, length):
+        entering, leaving = rows[min(at + radius, length - 1)], rows[max(at - radius - 1, 0)]
+        enters, leaves = np.float64(at + radius < length), np.float64(at > radius)
+        share = 1 / (min(at + radius + 1, length) - max(at - radius, 0))
+        mean = means[max(at, 0)]
+        for column in range(width):
+            total[column] += enters * entering[column] - leaves * leaving[column]
+            mean[column] = abs(total[column]) * share  # rounding may leave a sum just below zero
+
+
+@lean_kernel
+def _project(rows: Floats, matrix: Floats, filled: NDArray[np.uint64], product: Floats) -> None:
+    for index in range(len(rows)):
+        row, out = rows[index], product[index]
+        count = np.uint64(0)
+        for at in range(len(matrix)):
+            filled[count] = at
+            count += np.uint64(row[at] != 0)
+        for source in filled[:count]:
+            value, weights = row[source], matrix[source]
+            for column in range(len(out)):
+                out[column] += value * weights[column]

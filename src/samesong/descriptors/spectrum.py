@@ -1,12 +1,11 @@
 """The one short-time spectrum that every descriptor reads, a block of frames at a time.
 
-Frame i is centred on second `(i + 0.5) * HOP_SECONDS`. Pitch bin b is `b / 3` semitones above C1
-at A = 440 Hz: a track's own tuning is only known at its end, and is applied then.
+Frame i is centred on second `(i + 0.5) * HOP_SECONDS`.
 """
 
-import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import scipy.fft
@@ -14,21 +13,30 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from samesong.audio import RATE
-from samesong.jit import kernel
+from samesong.descriptors.salience import (
+    LOWEST_HERTZ,
+    OCTAVE_BINS,
+    PITCH_BINS,
+    Floats,
+    held,
+    whiten,
+)
+from samesong.jit import lean_kernel
 
 WINDOW = 2048  # samples: 128 ms
 HOP = 742  # samples: a tenth of the paper's frame
 HOP_SECONDS = HOP / RATE
 BLOCK_FRAMES = 320
 
-LOWEST_HERTZ = 440 * 2 ** (-45 / 12)  # C1
-OCTAVE_BINS = 36
-PITCH_BINS = 7 * OCTAVE_BINS + OCTAVE_BINS // 2
-PITCH_HERTZ = LOWEST_HERTZ * 2 ** (np.arange(PITCH_BINS) / OCTAVE_BINS)
+SILENCE = 1e-8  # weaker peaks, where a full-scale sine is 1, are rounding errors
+WHITENING = 0.5  # halfway, in decibels, to a flat spectrum
+HELD_FRAMES = 4  # a peak that is still there 0.19 s before and after is a held note
 
-SILENCE = 1e-6  # a frame with no peak this strong, where a full-scale sine is 1, is silent
-
-Floats = NDArray[np.float32]
+# The pitch bin of each Fourier bin, and the Fourier bins whose peaks fall among the pitch bins.
+_PLACES = OCTAVE_BINS * np.log2(np.fft.rfftfreq(WINDOW, 1 / RATE).clip(1) / LOWEST_HERTZ)
+_FIRST, _LAST = (int(k) for k in np.searchsorted(_PLACES, (0, PITCH_BINS - 1.1)))
+_BINS_PER_NEPER = OCTAVE_BINS / np.log(2)
+_FAINTEST = np.float32(SILENCE**0.25)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,20 +47,37 @@ class Spectrum:
     magnitudes: Floats  # (frames, WINDOW // 2 + 1): bin k is k * RATE / WINDOW hertz
     pitches: Floats  # (frames, PITCH_BINS): the interpolated peaks of `magnitudes`
 
+    @cached_property
+    def whitened(self) -> Floats:
+        """`pitches` with less of the recording's timbre."""
+        return whiten(self.pitches, WHITENING)
+
+    @cached_property
+    def sustained(self) -> Floats:
+        """The part of `whitened` that keeps its exact pitch: instruments more than voices."""
+        return held(self.whitened, HELD_FRAMES)
+
 
 def spectra(
     blocks: Iterable[Floats], *, window: int = WINDOW, hop: int = HOP
 ) -> Iterator[Spectrum]:
     """The spectrum of a stream of samples, such as an `Audio`. A shorter `window` is padded."""
-    taper = np.pad(np.hanning(window + 1)[:-1] * 4 / window, (WINDOW - window) // 2).astype(
-        np.float32
-    )
+    hann = np.hanning(window + 1)[:-1] * 4 / window
+    taper = np.pad(hann, (WINDOW - window) // 2).astype(np.float32)
     for index, samples in enumerate(_overlapping(blocks, hop)):
         frames = sliding_window_view(samples, WINDOW)[::hop] * taper
         magnitudes = np.abs(scipy.fft.rfft(frames, overwrite_x=True))
-        pitches = np.zeros((len(frames), PITCH_BINS), np.float32)
-        _gather_peaks(magnitudes, np.log(magnitudes + np.float32(1e-12)), pitches)
-        yield Spectrum(index * BLOCK_FRAMES, magnitudes, pitches)
+        yield Spectrum(index * BLOCK_FRAMES, magnitudes, peak_pitches(magnitudes))
+
+
+def peak_pitches(magnitudes: Floats) -> Floats:
+    """Share each local maximum between the two pitch bins around its interpolated frequency."""
+    # The fourth root of a Hann window's main lobe is closer to a parabola than its logarithm is.
+    roots = np.sqrt(magnitudes[:, : _LAST + 1])
+    np.sqrt(roots, out=roots)
+    pitches = np.zeros((len(magnitudes), PITCH_BINS), np.float32)
+    _gather_peaks(magnitudes, roots, _PLACES, np.empty(_LAST, np.uint64), pitches)
+    return pitches
 
 
 def _overlapping(blocks: Iterable[Floats], hop: int) -> Iterator[Floats]:
@@ -60,31 +85,40 @@ def _overlapping(blocks: Iterable[Floats], hop: int) -> Iterator[Floats]:
     margin = np.zeros((WINDOW - hop) // 2, np.float32)
     stride = BLOCK_FRAMES * hop
     needed = stride + 2 * len(margin)
-    held, length = [margin], len(margin)
+    waiting, length = [margin], len(margin)
     for block in blocks:
-        held.append(block)
+        waiting.append(block)
         length += len(block)
         if length >= needed:
-            samples = np.concatenate(held)
+            samples = np.concatenate(waiting)
             while len(samples) >= needed:
                 yield samples[:needed]
                 samples = samples[stride:]
-            held, length = [samples], len(samples)
+            waiting, length = [samples], len(samples)
     if length + len(margin) >= WINDOW:
-        yield np.concatenate([*held, margin])
+        yield np.concatenate([*waiting, margin])
 
 
-@kernel
-def _gather_peaks(magnitudes: Floats, levels: Floats, pitches: Floats) -> None:
-    """Share each local maximum between the two pitch bins around its interpolated frequency."""
-    for frame in range(len(levels)):
-        level = levels[frame]
-        for k in range(4, len(level) - 1):
-            left, top, right = level[k - 1], level[k], level[k + 1]
-            if top > left and top >= right and magnitudes[frame, k] > SILENCE:
-                offset = 0.5 * (left - right) / (left - 2 * top + right)
-                place = OCTAVE_BINS * math.log2((k + offset) * RATE / WINDOW / LOWEST_HERTZ)
-                if 0 <= place < PITCH_BINS - 1:
-                    below = int(place)
-                    pitches[frame, below] += magnitudes[frame, k] * (below + 1 - place)
-                    pitches[frame, below + 1] += magnitudes[frame, k] * (place - below)
+@lean_kernel
+def _gather_peaks(
+    magnitudes: Floats,
+    roots: Floats,
+    places: NDArray[np.float64],
+    peaks: NDArray[np.uint64],
+    pitches: Floats,
+) -> None:
+    one = np.uint64(1)  # unsigned indices spare Numba's test for negative ones
+    for frame in range(len(roots)):
+        root, pitch = roots[frame], pitches[frame]
+        count = np.uint64(0)
+        for k in range(_FIRST, _LAST):  # listed without a branch, which would be mispredicted
+            peaks[count] = k
+            count += np.uint64((root[k] > max(root[k - 1], _FAINTEST)) & (root[k] >= root[k + 1]))
+        for peak in peaks[:count]:
+            left, top, right = root[peak - one], root[peak], root[peak + one]
+            detuning = 0.5 * (left - right) / ((left - top + (right - top)) * np.float32(peak))
+            place = max(places[peak] + _BINS_PER_NEPER * detuning * (1 - 0.5 * detuning), 0.0)
+            below = np.uint32(place)
+            upper_share = magnitudes[frame, peak] * (place - below)
+            pitch[below] += magnitudes[frame, peak] - upper_share
+            pitch[below + one] += upper_share
