@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from click.testing import CliRunner
 
 import samesong
 from samesong.cli import main
-from samesong.descriptors import batch
+from samesong.evaluation import tracks
 from samesong.matching.collection import Collection
 
 ROWS = "hpcp-qmax hpcp-dmax mld-qmax mld-dmax pso hs snf-2 snf-3 snf-4 two-layer tlsfp default"
@@ -24,17 +25,17 @@ def run(*arguments):
 @pytest.fixture
 def work_done(monkeypatch):
     """How often each file is analysed and each view aligned."""
-    done, describe, score_band = Counter(), batch.describe, Collection.score_band
+    done, describe, score_band = Counter(), tracks.describe_files, Collection.score_band
 
-    def counted_describe(path, **options):
-        done[path.name, path.parent.name] += 1
-        return describe(path, **options)
+    def counted_describe(paths, **options):
+        done.update((path.name, path.parent.name) for path in paths)
+        return describe(paths, **options)
 
     def counted_band(collection, view, *rest):
         done[view] += 1
         return score_band(collection, view, *rest)
 
-    monkeypatch.setattr(batch, "describe", counted_describe)
+    monkeypatch.setattr(tracks, "describe_files", counted_describe)
     monkeypatch.setattr(Collection, "score_band", counted_band)
     return done
 
@@ -142,3 +143,14 @@ def test_mirex_refuses_a_query_outside_the_collection(works, tmp_path):
 
 def test_tlsfp_on_real_covers(shared_data):
     assert samesong.evaluate(shared_data / "covers80", "tlsfp").methods["tlsfp"].map >= 0.83
+
+
+@pytest.mark.parametrize("page", ["paper.md", "research.md"])
+def test_the_docs_examples_run(page, works, tmp_path, monkeypatch, capsys):
+    text = (Path(__file__).parents[2] / "docs" / page).read_text("utf-8")
+    works.rename(tmp_path / "covers80")
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for example in re.findall(r"```python\n(.*?)```", text, re.S):
+        exec(example, names)
+    assert "scores" in names or re.search(r"hpcp-and-treble +1\.000", capsys.readouterr().out)

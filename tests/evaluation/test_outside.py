@@ -111,3 +111,9 @@ def test_a_pickle_is_never_loaded(dataset, tmp_path):
     np.save(tmp_path / "theirs.npy", DISTANCES.astype(object))
     with pytest.raises(InputError, match="not a NumPy file of plain numbers"):
         samesong.evaluate(dataset, distances={"d": tmp_path / "theirs.npy"})
+
+
+def test_labelled_vectors_are_a_dataset_and_have_an_ablation(tmp_path):
+    np.savez(tmp_path / "set.npz", work=[5, 5, 7, 7], vectors=[[9, 1], [8, 1], [1, 9], [2, 7]])
+    result = samesong.evaluate(tmp_path / "set.npz", ablation=True)
+    assert result.methods["vectors"].map == result.ablation["mp"].map == 1

@@ -1,8 +1,12 @@
 """Tracks labelled with their works."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from samesong.errors import InputError
 from samesong.evaluation.files import spelling
@@ -30,13 +34,24 @@ class Entry:
         return self.files[0].resolve() if self.files else spelling(self.name)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Dataset:
     """Entries in the order that the rows of anyone's matrix must follow."""
 
     source: str
     format: str
     entries: tuple[Entry, ...]
+    embeddings: Mapping[str, NDArray[Any]] = field(default_factory=dict)  # any that come with it
+
+    def sides(self, protocol: str) -> NDArray[np.bool_]:
+        """Which entries are queries and which are references, `(2, entries)`."""
+        if protocol == "all-vs-all":
+            return np.ones((2, len(self.entries)), bool)
+        if protocol != "80-vs-80":
+            raise InputError(f"protocol must be all-vs-all or 80-vs-80, not {protocol!r}")
+        if not self.entries[0].side:
+            raise InputError(f"{self.source}: 80-vs-80 needs Covers80's list1.list and list2.list")
+        return np.array([[entry.side == side for entry in self.entries] for side in (1, 2)])
 
     @classmethod
     def of(cls, source: Path | str, format: str, entries: Iterable[Entry]) -> "Dataset":

@@ -86,9 +86,8 @@ def intervals(results: Mapping[str, Accuracy]) -> Figure:
     figure = Figure((WIDTH, 0.8 + 0.3 * len(results)), layout="constrained")
     axes = figure.subplots()
     rows = range(len(results))
-    axes.hlines(
-        rows, *zip(*(found.map_interval for found in results.values()), strict=True), OTHERS
-    )
+    lows, highs = np.transpose([found.map_interval for found in results.values()])
+    axes.hlines(rows, lows, highs, OTHERS)
     axes.plot([found.map for found in results.values()], rows, "o", color=COVERS)
     axes.set_yticks(rows, list(results), parse_math=False)
     axes.set(xlabel="MAP, with its 95% interval", ylim=(len(results) - 0.5, -0.5))

@@ -4,12 +4,14 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from samesong.errors import InputError
 from samesong.evaluation.dataset import Dataset, Entry
 from samesong.evaluation.files import FEATURES, SUFFIXES, Finder, folded, spelling
 from samesong.evaluation.lists import Line, read_lines, read_paths, read_table, read_text
+from samesong.evaluation.numbers import load_arrays
 from samesong.evaluation.tables import is_table, table_entries
 
 COVERS80_LISTS = ("list1.list", "list2.list")
@@ -22,6 +24,8 @@ def read_dataset(source: Path, *, root: Path | None = None) -> Dataset:
         format, entries = _folder(source, finder)
     elif source.name.lower() in COVERS80_LISTS:
         format, entries = "Covers80 lists", _covers80(source.parent, finder)
+    elif source.suffix.lower() == ".npz":
+        return _vectors(source)
     elif source.suffix.lower() == ".json":
         if not root and "metadata" in source.parent.absolute().name:  # as Da-TACOS unpacks
             finder = Finder(source.parent.absolute().parent)
@@ -97,6 +101,14 @@ def _da_tacos(file: Path, finder: Finder) -> Iterator[Entry]:
         for performance in performances:
             name = f"{work}/{performance}"
             yield Entry(name, work, finder.named(name, performance))
+
+
+def _vectors(file: Path) -> Dataset:
+    arrays = load_arrays(file)
+    if "work" not in arrays or arrays["work"].ndim != 1:
+        raise InputError(f"{file}: expected an array 'work' with one label for each track")
+    embeddings = {name: array for name, array in arrays.items() if array.ndim == 2}
+    return replace(Dataset.of_labels(str(file), arrays["work"]), embeddings=embeddings)
 
 
 def _text(file: Path, finder: Finder) -> tuple[str, Iterator[Entry]]:

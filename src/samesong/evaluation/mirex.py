@@ -32,7 +32,7 @@ def run_mirex(
     entries = [entry for _, entry in listed_entries(collection, Finder(collection.parent))]
     rows = _rows(queries, entries, collection)
     cache = Cache(workdir)
-    check_writable(output, inputs=[collection, queries])
+    check_writable(output, inputs=[collection, queries, *(f for e in entries for f in e.files)])
     tracks, skipped = load_tracks(entries, method.descriptors, cache, compute)
     distances = np.full((len(entries), len(entries)), UNHEARD)
     if len(tracks) > 1:
@@ -49,12 +49,13 @@ def run_mirex(
 
 def _rows(queries: Path, entries: list[Entry], collection: Path) -> list[int]:
     """Each query's place in the collection."""
-    places = {entry.identity: place for place, entry in reversed(list(enumerate(entries)))}
+    names = {entry.name: place for place, entry in enumerate(entries)}
+    tracks = {entry.identity: place for place, entry in enumerate(entries)}
     rows = []
     for line, entry in listed_entries(queries, Finder(queries.parent)):
-        if entry.identity not in places:
+        if (place := names.get(entry.name, tracks.get(entry.identity))) is None:
             raise line.error(f"{entry.name} is not in the collection, {collection}")
-        rows.append(places[entry.identity])
+        rows.append(place)
     if not rows:
         raise InputError(f"{queries}: no tracks found")
     return rows

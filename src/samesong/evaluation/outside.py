@@ -88,10 +88,8 @@ def _axes(
             return rows, columns
     elif shape[0] == shape[1] == len(dataset.entries):
         return np.arange(shape[0]), np.arange(shape[0])
-    else:
-        rows, columns = (
-            np.flatnonzero([e.side == side for e in dataset.entries]) for side in (1, 2)
-        )
+    elif dataset.entries[0].side:
+        rows, columns = map(np.flatnonzero, dataset.sides("80-vs-80"))
         if shape == (len(rows), len(columns)):
             return rows, columns
     raise _misfit(f"{shape[0]} rows and {shape[1]} columns", dataset, name)

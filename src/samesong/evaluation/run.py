@@ -8,7 +8,6 @@ from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from samesong import descriptors, fusion, progress
 from samesong.compute import Compute
@@ -18,18 +17,14 @@ from samesong.evaluation.cache import Cache, CachedCollection
 from samesong.evaluation.dataset import Dataset, Entry
 from samesong.evaluation.formats import read_dataset
 from samesong.evaluation.lists import check_writable
-from samesong.evaluation.metrics import Accuracy, measure
-from samesong.evaluation.numbers import load_arrays
 from samesong.evaluation.outside import Kind, Outside, Source, read_outside
 from samesong.evaluation.result import Evaluation
 from samesong.evaluation.systems import Bench, choose_methods, runnable
 from samesong.evaluation.tracks import Skipped, load_tracks
 from samesong.extras import require
-from samesong.fusion.matrices import Matrix
 from samesong.matching.methods import Method
 
 PathLike = str | os.PathLike[str]
-PROTOCOLS = ("all-vs-all", "80-vs-80")
 
 
 def evaluate(
@@ -55,14 +50,17 @@ def evaluate(
     own. Each of `fuse`, such as `"default+mine"`, is one more row. `ablation` adds TLSFP's steps,
     `report` writes an HTML page, and `cache` keeps finished work for the next run.
     """
+    if isinstance(dataset, str | os.PathLike):
+        data = read_dataset(Path(dataset), root=Path(root) if root else None)
+    else:
+        data = Dataset.of_labels("the dataset", dataset)
     if report:
         require("matplotlib", extra="plot")
-        check_writable(Path(report))
-    data, bundled = _open(dataset, Path(root) if root else None)
+        check_writable(Path(report), inputs=[Path(data.source)])
     given: dict[Kind, Mapping[str, Source]] = {
         "distances": distances or {},
         "scores": scores or {},
-        "embeddings": {**bundled, **(embeddings or {})},
+        "embeddings": {**data.embeddings, **(embeddings or {})},
     }
     outside = _read_all(given, data)
     wanted = [methods] if isinstance(methods, str) else list(methods)
@@ -70,34 +68,21 @@ def evaluate(
     chosen = choose_methods(wanted or ([] if outside else ["default"]))
     if clash := chosen.keys() & outside.keys():
         raise InputError(f"{min(clash)} is one of our methods: give your matrix another name")
-    if protocol not in PROTOCOLS:
-        raise InputError(f"protocol must be one of {', '.join(PROTOCOLS)}, not {protocol!r}")
-    if protocol == "80-vs-80" and not data.entries[0].side:
-        raise InputError(f"{data.source}: 80-vs-80 needs Covers80's list1.list and list2.list")
+    sides = data.sides(protocol)
     staged = choose_methods(["tlsfp"] if chosen and (ablation or report) else [])
 
     with nullcontext(cache) if cache else tempfile.TemporaryDirectory() as folder:
         store = Cache(Path(folder))
         bench, skipped = _prepare(data, staged | chosen, outside, store, compute or Compute())
-        entries = tuple(data.entries[number] for number in bench.numbers)
-
-        def judge(matrix: Matrix, name: str = "") -> Accuracy:
-            queries, references = _sides(entries, protocol)
-            if name in outside:
-                queries &= np.isin(bench.numbers, outside[name].rows)
-                references &= np.isin(bench.numbers, outside[name].columns)
-            rows, columns = np.flatnonzero(queries), np.flatnonzero(references)
-            return measure(matrix, bench.works, queries=rows, references=columns)
-
-        list(runnable(bench, list(staged), optional=False))
         names = [*runnable(bench, list(chosen), optional="all" in wanted), *outside, *fuse]
         results = {}
         with progress.task("Evaluating", len(names)) as advance:
             for name in names:
-                results[name] = judge(bench.scores(name), name)
+                results[name] = bench.judge(bench.scores(name), sides, name)
                 advance(1)
         inputs = bench.inputs() if ablation or report else []
-        steps = ablate(inputs, judge) if inputs else {}
+        steps = ablate(inputs, lambda matrix: bench.judge(matrix, sides)) if inputs else {}
+    entries = tuple(data.entries[number] for number in bench.numbers)
     settings = _settings(bench, names, given)
     evaluation = Evaluation(data, protocol, entries, tuple(skipped), results, steps, settings)
     if report:
@@ -105,21 +90,6 @@ def evaluate(
 
         write_report(Path(report), evaluation, inputs, bench.works)
     return evaluation
-
-
-def _open(
-    dataset: PathLike | Iterable[object], root: Path | None
-) -> tuple[Dataset, dict[str, Source]]:
-    """A dataset, and the embeddings that come with it."""
-    if not isinstance(dataset, str | os.PathLike):
-        return Dataset.of_labels("the dataset", dataset), {}
-    if Path(dataset).suffix.lower() != ".npz":
-        return read_dataset(Path(dataset), root=root), {}
-    arrays = load_arrays(Path(dataset))
-    if "work" not in arrays:
-        raise InputError(f"{dataset}: no array 'work' to label the tracks")
-    data = Dataset.of_labels(os.fspath(dataset), arrays["work"])
-    return data, {name: array for name, array in arrays.items() if array.ndim == 2}
 
 
 def _read_all(given: Mapping[Kind, Mapping[str, Source]], data: Dataset) -> dict[str, Outside]:
@@ -167,13 +137,6 @@ def _check_covers(data: Dataset, usable: Sequence[Entry], skipped: Sequence[Skip
     raise InputError(
         f"{cause} among the {len(usable)} of {len(data.entries)} that can be used ({example})"
     )
-
-
-def _sides(entries: Sequence[Entry], protocol: str) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-    """Which tracks are queries, and which are references."""
-    sides = np.array([entry.side for entry in entries])
-    everything = protocol == "all-vs-all"
-    return everything | (sides == 1), everything | (sides == 2)
 
 
 def _settings(

@@ -140,4 +140,4 @@ def sparse_group_lasso(features: Floats, labels: NDArray[np.bool_]) -> Callable[
 
 
 def _logistic(values: Floats) -> Floats:
-    return 1 / (1 + np.exp(-np.maximum(values, -700)))
+    return np.asarray(1 / (1 + np.exp(-np.maximum(values, -700))))

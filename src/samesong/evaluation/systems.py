@@ -10,16 +10,19 @@ from numpy.typing import NDArray
 from samesong import fusion
 from samesong.errors import InputError
 from samesong.evaluation import supervised
+from samesong.evaluation.metrics import Accuracy, measure
 from samesong.evaluation.outside import Outside
 from samesong.fusion.matrices import Matrix
 from samesong.matching import paper
-from samesong.matching.collection import Collection
+from samesong.matching.collection import MEASURES, Collection
 from samesong.matching.methods import Method
 from samesong.matching.registry import METHODS
+from samesong.matching.views import View
 
 # Table 3's order, with the melody's rows after HPCP's. Other methods follow.
 TABLE = [method.name for method in paper.SINGLES]
 TABLE += ["pso", "hs", "snf-2", "snf-3", "snf-4", "two-layer", "tlsfp"]
+SUPERVISED = ("pso", "two-layer")
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,29 +51,42 @@ class Bench:
         """How far each pair's score falls short of the best."""
         if name in self.outside and not self.outside[name].covers(self.numbers):
             raise InputError(f"{name} cannot be fused: it needs a row and a column for every track")
-        scores = self.scores(name)
-        np.fill_diagonal(scores := scores.copy(), scores.min())
-        return np.subtract(scores.max(initial=0), scores, out=scores)
+        scores = self.scores(name).copy()
+        np.fill_diagonal(scores, scores.min())
+        return np.asarray(scores.max(initial=0) - scores)
+
+    def judge(self, scores: Matrix, sides: NDArray[np.bool_], name: str = "") -> Accuracy:
+        """Measure a dataset's `sides`; for an outside matrix, as much of them as it holds."""
+        queries, references = sides[:, self.numbers]
+        if name in self.outside:
+            queries &= np.isin(self.numbers, self.outside[name].rows)
+            references &= np.isin(self.numbers, self.outside[name].columns)
+        rows, columns = np.flatnonzero(queries), np.flatnonzero(references)
+        return measure(scores, self.works, queries=rows, references=columns)
 
     def inputs(self) -> list[dict[str, Matrix]]:
         """What the ablation and the report put through TLSFP, by descriptor and name."""
         if not self.methods:
             return [{name: self.distances(name) for name in self.outside}]
-        names = iter(method.name for method in paper.SINGLES)
-        return [{next(names): m for m in group} for group in paper.by_descriptor(self.collection)]
+        return [
+            dict(
+                zip((f"{name}-{m}" for m in MEASURES), self.collection.distances(view), strict=True)
+            )
+            for name, view in (("hpcp", paper.HPCP), ("mld", paper.MLD))
+            if self._holds(view)
+        ]
 
     def obstacle(self, name: str) -> str | None:
         """Why a method cannot run on these tracks, if it cannot."""
-        held = {key for track in self.collection.tracks for key in track.descriptors}
         for view in self.methods[name].views:
-            if not held & set(view.descriptors):
+            if not self._holds(view):
                 return f"the features lack {' and '.join(view.descriptors)}"
         if name in SUPERVISED and not supervised.can_fit(self.works):
             return f"cross-validation needs {supervised.LEAST_WORKS} works that have covers"
         return None
 
-
-SUPERVISED = ("pso", "two-layer")
+    def _holds(self, view: View) -> bool:
+        return any(track.descriptors.keys() & view.descriptors for track in self.collection.tracks)
 
 
 def choose_methods(wanted: Iterable[str | Method]) -> dict[str, Method]:
