@@ -10,9 +10,11 @@ if TYPE_CHECKING:
     from samesong.descriptors import melody as melody
     from samesong.errors import SamesongError as SamesongError
     from samesong.evaluation import evaluate as evaluate
+    from samesong.library import Library as Library
 
 # Names load on first use, so that importing the package costs nothing.
 _HOMES = {
+    "Library": "library",
     "SamesongError": "errors",
     "Track": "descriptors",
     "describe": "descriptors",

@@ -4,11 +4,24 @@ from importlib import import_module
 
 import click
 
-# Each command is the function of its name in the module of its name.
+# Each command is the function of its name in the module of its name, unless `_HOMES` says.
 COMMANDS = [
+    "groups",
+    "add",
+    "search",
+    "locate",
+    "list",
+    "remove",
+    "check",
+    "confirm",
+    "reject",
+    "undo",
+    "decisions",
     "evaluate",
     "mirex",
+    "completion",
 ]
+_HOMES = {"list": "listing", "confirm": "decisions", "reject": "decisions", "undo": "decisions"}
 
 
 class _Commands(click.Group):
@@ -18,7 +31,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = getattr(import_module(f"samesong.cli.{cmd_name}"), cmd_name)
+        module = import_module(f"samesong.cli.{_HOMES.get(cmd_name, cmd_name)}")
+        command: click.Command = getattr(module, cmd_name)
         return command
 
 

@@ -1,19 +1,34 @@
 """What commands share: their options, and the way they report progress and failure."""
 
 import functools
-from collections.abc import Callable
-from typing import Any
+import io
+import sys
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, Protocol
 
 import click
 
 from samesong.compute import DEVICES, Compute
-from samesong.errors import SamesongError
+from samesong.errors import LibraryError, SamesongError
+
+if TYPE_CHECKING:
+    from samesong.library import Library
 
 Callback = Callable[..., Any]
 
 SKIPPED_FILES = 3  # the exit status when the work is done but some files were left out
+INTERRUPTED = 130  # as a shell reports Ctrl-C
+NAMED_FILES = 20  # a partial download leaves thousands missing; --json names them all
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+PATH = click.Path(readable=False)  # the shell completes it; a bad one is skipped, not wrong usage
+FORMATS = {
+    "json": "Print one JSON document.",
+    "csv": "Print a CSV table.",
+    "m3u": "Print an M3U playlist.",
+    "cue": "Print a CUE sheet, to keep beside the file.",
+}
+
+json_option = click.option("--json", "as_json", is_flag=True, help=FORMATS["json"])
 
 
 def command(callback: Callback) -> click.Command:
@@ -21,11 +36,17 @@ def command(callback: Callback) -> click.Command:
 
     @functools.wraps(callback)
     def run(**options: Any) -> None:
-        from samesong.cli.terminal import printable, reporting
+        from samesong.cli.terminal import printable, reporting, say
 
+        if isinstance(sys.stdout, io.TextIOWrapper):  # a path's bytes go out as they came in
+            sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
         try:
             with reporting():
                 callback(**options)
+            sys.stdout.flush()
+        except KeyboardInterrupt:
+            say("Interrupted.")
+            raise click.exceptions.Exit(INTERRUPTED) from None
         except BrokenPipeError:
             raise  # click ends in silence
         except (SamesongError, OSError) as error:
@@ -50,3 +71,71 @@ def compute_options(callback: Callback) -> Callback:
         callback(compute=Compute(threads, device), **options)
 
     return run
+
+
+def format_options(*forms: str) -> Callable[[Callback], Callback]:
+    """Add a flag for each of these `FORMATS`; the callback receives one, or "table", as `form`."""
+
+    def decorate(callback: Callback) -> Callback:
+        @functools.wraps(callback)
+        def run(**options: Any) -> None:
+            chosen = [form for form in forms if options.pop(form)]
+            if len(chosen) > 1:
+                raise click.UsageError(f"choose one of --{' and --'.join(chosen)}")
+            callback(form=chosen[0] if chosen else "table", **options)
+
+        for form in reversed(forms):
+            click.option(f"--{form}", is_flag=True, help=FORMATS[form])(run)
+        return run
+
+    return decorate
+
+
+def library_option(callback: Callback) -> Callback:
+    """Add `--library`; the callback receives the open `library`."""
+
+    @click.option(
+        "--library",
+        type=click.Path(file_okay=False, readable=False),
+        metavar="DIR",
+        help="The library's folder.  [default: $SAMESONG_LIBRARY, or your data folder]",
+    )
+    @functools.wraps(callback)
+    def run(library: str | None, compute: Compute | None = None, **options: Any) -> None:
+        from samesong.library import Library
+
+        callback(library=Library(library, compute=compute), **options)
+
+    return run
+
+
+def library_options(callback: Callback) -> Callback:
+    """Add `--library` and the options that say where the library's work runs."""
+    return compute_options(library_option(callback))
+
+
+def require_library(library: "Library") -> None:
+    """A misspelt folder must not pass for a library with no match."""
+    if not library.exists:
+        raise LibraryError(
+            f"there is no library in {library.folder}: start one with `samesong add`"
+        )
+
+
+class _Skipped(Protocol):
+    @property
+    def path(self) -> str: ...
+    @property
+    def reason(self) -> str: ...
+
+
+def finish(skipped: Sequence[_Skipped]) -> None:
+    """Say which files were left out, and exit with the status for that."""
+    from samesong.cli.terminal import say
+
+    for file in skipped[:NAMED_FILES]:
+        say(f"Skipped {file.path}: {file.reason}")
+    if len(skipped) > NAMED_FILES:
+        say(f"Skipped {len(skipped):,} files in all")
+    if skipped:
+        raise click.exceptions.Exit(SKIPPED_FILES)

@@ -13,10 +13,13 @@ from samesong import progress
 if TYPE_CHECKING:
     from rich.progress import Progress
 
+# With the marks that break a line, or reverse the text after them.
+_CONTROLS = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
+
 
 def printable(text: str) -> str:
     """Write control characters as escapes, so that a name or tag cannot drive the terminal."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
+    return re.sub(_CONTROLS, lambda found: repr(found[0])[1:-1], text)
 
 
 def say(message: str) -> None:

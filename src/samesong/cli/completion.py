@@ -1,0 +1,21 @@
+"""samesong completion"""
+
+import click
+from click.shell_completion import get_completion_class
+
+
+@click.command
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@click.pass_context
+def completion(context: click.Context, shell: str) -> None:
+    """Print the script for Tab completion.
+
+    \b
+    bash, zsh: eval "$(samesong completion bash)"
+    fish:      samesong completion fish | source
+    """
+    completer = get_completion_class(shell)
+    assert completer is not None
+    click.echo(
+        completer(context.find_root().command, {}, "samesong", "_SAMESONG_COMPLETE").source()
+    )

@@ -1,0 +1,36 @@
+"""samesong list"""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from samesong.cli.options import command, format_options, library_option
+from samesong.cli.output import clock, near, print_csv, print_json, print_table, tags
+from samesong.cli.terminal import say
+
+if TYPE_CHECKING:
+    from samesong.library import Library
+
+COLUMNS = ("id", "path", "duration", "artist", "title", "recording")
+
+
+@command
+@click.argument("words", nargs=-1, metavar="[WORD]...")
+@click.option("--missing", is_flag=True, help="Only the files that are out of reach.")
+@format_options("json", "csv")
+@library_option
+def list(words: tuple[str, ...], missing: bool, form: str, library: "Library") -> None:
+    """List the library's tracks.
+
+    With WORDs, those that have all of them in their id, path, artist or title.
+    """
+    entries = [entry for entry in library.tracks(" ".join(words)) if not missing or entry.missing]
+    if form == "json":
+        print_json({"tracks": [entry.to_json() for entry in entries]})
+    elif form == "csv":
+        print_csv(COLUMNS, (entry.to_json() for entry in entries))
+    elif entries:
+        rows = [[e.id, clock(e.duration), near(e.path), tags(e)] for e in entries]
+        print_table(["Id", "Length>", "Path", "Song"], rows)
+    else:
+        say(f"No {'such ' * (missing or bool(words))}tracks in the library in {library.folder}.")

@@ -1,0 +1,82 @@
+"""Results on standard output: tables for people, JSON and CSV for programs."""
+
+import csv
+import json
+import os
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from samesong.cli.terminal import printable
+
+if TYPE_CHECKING:
+    from samesong.library import Entry
+
+
+def print_json(document: Mapping[str, Any]) -> None:
+    click.echo(json.dumps(document))
+
+
+def print_csv(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(columns)
+    writer.writerows([_cell(row[column]) for column in columns] for row in rows)
+
+
+def _cell(value: Any) -> Any:
+    """A spreadsheet takes text that starts like a formula for one, unless an apostrophe leads."""
+    if not isinstance(value, str):
+        return value
+    text = printable(value)
+    return f"'{text}" if text.lstrip().startswith(tuple("=+-@")) else text
+
+
+def print_table(heads: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """Columns that are empty throughout are left out. A head that ends in `>` aligns right."""
+    shown = [i for i in range(len(heads)) if any(row[i] for row in rows)]
+    titles = [heads[i].rstrip(">") for i in shown]
+    right = [heads[i].endswith(">") for i in shown]
+    first, *lines = aligned([titles, *([row[i] for i in shown] for row in rows)], right)
+    click.echo("\n".join([click.style(first, bold=True), *lines]))
+
+
+def aligned(rows: Sequence[Sequence[str]], right: Sequence[bool]) -> list[str]:
+    """Rows as lines, padded into columns. Nothing is cut short or wrapped."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+
+    def pad(cell: str, width: int, to_right: bool) -> str:
+        room = " " * (width - _width(cell))
+        return room + cell if to_right else cell + room
+
+    return ["  ".join(map(pad, row, widths, right)).rstrip(" ") for row in cells]
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def clock(seconds: float) -> str:
+    minutes, second = divmod(round(seconds), 60)
+    hours, minute = divmod(minutes, 60)
+    return f"{hours}:{minute:02}:{second:02}" if hours else f"{minute}:{second:02}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def near(path: str) -> str:
+    """A path from the working folder, if it lies within that."""
+    return path.removeprefix(f"{Path.cwd()}{os.sep}")
+
+
+def tags(entry: "Entry") -> str:
+    return " - ".join(filter(None, [entry.artist, entry.title]))

@@ -1,0 +1,66 @@
+"""Reading all of a library to see that it is sound."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from sqlite3 import Connection
+from typing import Any
+
+from samesong import descriptors, progress
+from samesong.library import entries, recordings
+from samesong.library.entries import Entry
+
+
+@dataclass(frozen=True)
+class Report:
+    """`problems` are damage. Files that are `missing`, or analysed by an older release, are not."""
+
+    tracks: int
+    recordings: int
+    missing: tuple[Entry, ...]
+    outdated: int
+    problems: tuple[str, ...]
+
+    @property
+    def ok(self) -> bool:
+        return not self.problems
+
+    def to_json(self) -> dict[str, Any]:
+        return {"ok": self.ok} | vars(self) | {"missing": [e.to_json() for e in self.missing]}
+
+
+def check(db: Connection) -> Report:
+    problems = [row[0] for row in db.execute("PRAGMA integrity_check") if row[0] != "ok"]
+    if problems:
+        return Report(0, 0, (), 0, tuple(problems))
+    query = "SELECT count(*), count(*) FILTER (WHERE version < ?) FROM recordings"
+    count, outdated = db.execute(query, (descriptors.VERSION,)).fetchone()
+    problems = [*_loose_rows(db), *_damaged_descriptors(db, count), *_damaged_lists(db)]
+    files = entries.select(db)
+    missing = tuple(entry for entry in files if entry.missing)
+    return Report(len(files), count, missing, outdated, tuple(problems))
+
+
+def _loose_rows(db: Connection) -> Iterator[str]:
+    for table, row, parent, _ in db.execute("PRAGMA foreign_key_check"):
+        yield f"row {row} of the {table} refers to none of the {parent}"
+    query = "SELECT id FROM recordings WHERE number NOT IN (SELECT recording FROM files)"
+    for (name,) in db.execute(query):
+        yield f"recording {name} has no file"
+
+
+def _damaged_descriptors(db: Connection, count: int) -> Iterator[str]:
+    query = "SELECT id, digest, packed FROM recordings LEFT JOIN descriptors ON recording = number"
+    with progress.task("Checking", count) as advance:
+        for name, digest, packed in db.execute(query):
+            if packed is None or recordings.digest_of(packed) != digest:
+                for entry in entries.select(db, "id = ?", name):
+                    yield f"{entry.path}: its descriptors are damaged: remove it and add it again"
+            advance(1)
+
+
+def _damaged_lists(db: Connection) -> Iterator[str]:
+    from samesong.library.neighbours import checksum_of
+
+    rows = db.execute("SELECT checksum, digest, turn, reached, packed FROM neighbours")
+    if count := sum(checksum != checksum_of(*values) for checksum, *values in rows):
+        yield f"{count:,} lists of scores are damaged: `groups` makes them again when it needs them"

@@ -1,0 +1,219 @@
+"""The one face of a library, for Python, the command line and the web page."""
+
+import hashlib
+import logging
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from sqlite3 import Connection
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from samesong.compute import Compute
+from samesong.descriptors import Track
+from samesong.errors import InputError
+from samesong.library import (
+    adding,
+    checking,
+    database,
+    decisions,
+    entries,
+    groups,
+    neighbours,
+    queries,
+    scanning,
+)
+from samesong.library.database import opened, snapshot, transaction
+from samesong.library.entries import Entry
+from samesong.library.recordings import RecordingGoneError, StoredTracks
+from samesong.library.scanning import PathLike
+
+if TYPE_CHECKING:
+    from samesong.audio import Source
+    from samesong.matching import Match
+
+Paths = PathLike | Iterable[PathLike]
+
+
+class Library:
+    """The library in a folder: by default `SAMESONG_LIBRARY`, or else the user's data folder.
+
+    It is made when something is first added. Any number of threads and processes may use it at
+    once. Each call has saved its work by the time it returns, and holds nothing open after that.
+    """
+
+    def __init__(self, folder: PathLike | None = None, *, compute: Compute | None = None) -> None:
+        self.folder = Path(os.fsdecode(folder or _default_folder())).expanduser().absolute()
+        self.compute = compute or Compute()
+        with opened(self.folder):
+            pass  # refuses a library that is too new or is no library
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        pass
+
+    def __repr__(self) -> str:
+        return f"Library({str(self.folder)!r})"
+
+    @property
+    def exists(self) -> bool:
+        return database.exists(self.folder)
+
+    @property
+    def revision(self) -> int:
+        """A number that rises whenever a track or a decision changes."""
+        with opened(self.folder) as db:
+            return database.revision(db)
+
+    def add(self, *paths: Paths, ids: Mapping[PathLike, str] | None = None) -> adding.Added:
+        """Add files, and the audio in folders. `ids` adds files under your own ids."""
+        own_ids = {scanning.target(path): _checked(name) for path, name in (ids or {}).items()}
+        files, skipped = scanning.scan(_flat([*paths, ids or ()]))
+        with opened(self.folder, create=bool(files)) as db:
+            return adding.add(db, files, own_ids, self.compute).after(skipped)
+
+    def add_tracks(self, tracks: Iterable[tuple[PathLike, Track]]) -> None:
+        """Add tracks that are already analysed, all or none, under paths that need not exist."""
+        with opened(self.folder, create=True) as db, transaction(db):
+            for path, track in tracks:
+                absent = scanning.File(scanning.absolute(path), scanning.target(path))
+                adding.keep(db, scanning.look_at(path) or absent, track)
+
+    def remove(self, *names: Paths, missing: bool = False) -> list[Entry]:
+        """Forget tracks, by id, file or folder, and return them. The audio is not touched.
+
+        With `missing`, only those that are out of reach: in the whole library, if none is named.
+        """
+        wanted = _flat(names)
+        with opened(self.folder) as db, transaction(db):
+            found = [entry for name in wanted for entry in entries.named(db, name, folders=True)]
+            if missing:
+                found = [
+                    entry for entry in (found if names else entries.select(db)) if entry.missing
+                ]
+            entries.remove(db, found)
+        return list(dict.fromkeys(found))
+
+    def tracks(self, words: str = "", *, offset: int = 0, limit: int | None = None) -> list[Entry]:
+        """The files in order of path, or those whose id, path and tags hold all of `words`."""
+        with opened(self.folder) as db:
+            return entries.listed(db, words, offset, limit)
+
+    def count(self, words: str = "") -> int:
+        with opened(self.folder) as db:
+            return entries.count(db, words)
+
+    def find(self, name: PathLike) -> list[Entry]:
+        """The files with this id or path. Raises `InputError` if there is none."""
+        with opened(self.folder) as db:
+            return entries.named(db, name)
+
+    def describe(self, source: "Source | Entry") -> Track:
+        """The descriptors of an entry or of any audio, without analysing what the library has."""
+        with opened(self.folder) as db:
+            if isinstance(source, Entry):
+                return StoredTracks(db, [source.digest])[0]
+            return queries.describe(db, source)
+
+    def search(
+        self, source: "Source | Track", *, top: int = 10, keep_unrelated: bool = False
+    ) -> "list[Match]":
+        """The versions of a file, which is not added, best first."""
+        if top < 1:
+            raise InputError(f"top must be at least 1, not {top}")
+        with snapshot(self.folder) as db:
+            query = queries.describe(db, source)
+            return queries.search(db, query, top, keep_unrelated, self.compute)
+
+    def locate(self, source: "Source | Track") -> list[queries.Played]:
+        """The library's songs that a long recording plays, in order."""
+        with snapshot(self.folder) as db:
+            return queries.locate(db, queries.describe(db, source), self.compute)
+
+    def groups(self, *paths: Paths, method: str = "default", save: bool = True) -> groups.Groups:
+        """The groups of versions among the paths, which are added, or in the whole library.
+
+        Without `save`, what the library knows is used and nothing is written to it.
+        """
+        groups.check_method(method)
+        roots = _flat(paths)
+        files, skipped = scanning.scan(roots)
+        with ExitStack() as stack:
+            library = db = stack.enter_context(opened(self.folder, create=save and bool(files)))
+            if paths and not save:
+                db = stack.enter_context(database.scratch())
+                adding.copy(library, db, files)
+            added = adding.add(db, files, {}, self.compute).after(skipped)
+            failed = {file.path for file in added.skipped}
+            files = [file for file in files if os.fspath(file) not in failed]
+            name = _scope_name(roots) if paths else neighbours.WHOLE_LIBRARY
+            folder = self.folder if save and database.is_writable(self.folder) else None
+            while True:
+                among = entries.of_files(db, files) if paths else entries.select(db)
+                scope = groups.Scope(name, among, db, library, folder)
+                try:
+                    return replace(groups.find(scope, method, self.compute), added=added)
+                except RecordingGoneError:
+                    logging.getLogger("samesong").info("A track was removed meanwhile: going on.")
+
+    def pending(self) -> int:
+        """How many pairs `groups()` has yet to compare."""
+        with snapshot(self.folder) as db:
+            digests = np.array(StoredTracks(db).digests, np.int64)
+            return neighbours.furthest(db, neighbours.WHOLE_LIBRARY, digests).pending()
+
+    def confirm(self, first: PathLike, second: PathLike) -> None:
+        """Say that two tracks, each an id or a path, are versions of one song."""
+        with self._writing() as db:
+            decisions.record(db, first, second, True)
+
+    def reject(self, first: PathLike, second: PathLike) -> None:
+        """Say that two tracks are not versions of one song."""
+        with self._writing() as db:
+            decisions.record(db, first, second, False)
+
+    def undo(self, first: PathLike, second: PathLike) -> bool:
+        """Take back the decision on two tracks, and return whether there was one."""
+        with self._writing() as db:
+            return decisions.record(db, first, second, None)
+
+    def decisions(self) -> list[decisions.Decision]:
+        with snapshot(self.folder) as db:
+            return decisions.listed(db)
+
+    def check(self) -> checking.Report:
+        """Read everything and report any damage. Nothing is changed."""
+        with snapshot(self.folder) as db:
+            return checking.check(db)
+
+    @contextmanager
+    def _writing(self) -> Iterator[Connection]:
+        with opened(self.folder) as db, transaction(db):
+            yield db
+
+
+def _default_folder() -> str:
+    import platformdirs
+
+    return os.environ.get("SAMESONG_LIBRARY") or platformdirs.user_data_dir("samesong", False)
+
+
+def _flat(paths: Iterable[Paths]) -> list[PathLike]:
+    return [
+        p for given in paths for p in ([given] if isinstance(given, scanning.PATH_TYPES) else given)
+    ]
+
+
+def _scope_name(roots: Iterable[PathLike]) -> bytes:
+    return hashlib.sha256(b"\0".join(sorted(map(scanning.target, roots)))).digest()
+
+
+def _checked(own_id: str) -> str:
+    if not (isinstance(own_id, str) and own_id.strip() and own_id.isprintable()):
+        raise InputError(f"an id must be printable text, not {own_id!r}")
+    return own_id

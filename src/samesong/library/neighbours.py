@@ -1,0 +1,190 @@
+"""Each recording's best scores within a scope: the whole library, or the paths of one `groups`.
+
+Recordings join a scope in turn, and each is compared once with those before it. A list is the best
+of all the scores that its recording has had, ties going to the lower digest, so it does not depend
+on the order. It has `SPARE` places more than grouping reads. A neighbour that has left keeps its
+place and is passed over; only when the spare places run out does a recording join anew.
+"""
+
+import json
+import zlib
+from collections.abc import Iterator
+from contextlib import nullcontext
+from pathlib import Path
+from sqlite3 import Connection
+
+import numpy as np
+from numpy.typing import NDArray
+
+from samesong import matching, progress
+from samesong.compute import Compute
+from samesong.library.database import alone, transaction
+from samesong.library.recordings import StoredTracks
+
+SPARE = 16
+TILE = 128  # recordings a side: several seconds of work, which is all that an interruption loses
+OTHER_SCOPES = 3  # kept besides the whole library's and the latest, the largest first
+WHOLE_LIBRARY = b""
+
+PLACE = np.dtype([("digest", "<i8"), ("score", "<f4")])
+EMPTY = -1
+
+Integers = NDArray[np.int64]
+
+
+class Lists:
+    """The lists of recordings in order of digest, as far as a stored scope has got with them."""
+
+    def __init__(self, db: Connection, scope: int | None, digests: Integers) -> None:
+        self.digests = digests
+        self.places = np.zeros((len(digests), matching.NEIGHBOURS + SPARE), PLACE)
+        self.turns = np.full(len(digests), -1)
+        self.reached = np.zeros(len(digests), np.int64)
+        for digest, turn, reached, packed, checksum in db.execute(
+            "SELECT digest, turn, reached, packed, checksum FROM neighbours "
+            "WHERE scope = ? AND digest IN (SELECT value FROM json_each(?))",
+            (scope, json.dumps(digests.tolist())),
+        ):
+            if checksum == checksum_of(digest, turn, reached, packed):
+                row = np.searchsorted(digests, digest)
+                self.turns[row], self.reached[row] = turn, reached
+                self.places[row] = np.frombuffer(packed, PLACE)
+        self._join(self.turns < 0)
+        self.rejoin()
+
+    def rejoin(self) -> None:
+        """Start afresh the lists that have dropped scores and are left with too few."""
+        full = self.places["digest"][:, -1] != EMPTY
+        needed = min(matching.NEIGHBOURS, len(self.digests) - 1)
+        self._join(full & ((self._rows() >= 0).sum(axis=1) < needed))
+
+    def pending(self) -> int:
+        """How many pairs are still to be compared."""
+        turns = np.sort(self.turns)
+        return int((turns.searchsorted(self.turns) - turns.searchsorted(self.reached)).sum())
+
+    def tiles(self) -> Iterator[Integers]:
+        """The pending pairs of rows, a tile at a time. Each counts as compared once it is taken."""
+        order = np.argsort(self.turns)
+        turns = self.turns[order]
+        starts = turns.searchsorted(self.reached[order])
+        waiting = np.flatnonzero(starts < np.arange(len(order)))
+        for first in range(0, len(waiting), TILE):
+            late = waiting[first : first + TILE]
+            for left in range(starts[late].min(), late[-1], TILE):
+                early = np.arange(left, min(left + TILE, late[-1]))
+                i, j = np.nonzero((early >= starts[late, None]) & (early < late[:, None]))
+                if len(i):
+                    np.maximum.at(self.reached, order[late[i]], turns[early[j] + 1])
+                    yield np.column_stack([order[early[j]], order[late[i]]])
+
+    def merge(self, pairs: Integers, scores: NDArray[np.float32]) -> Integers:
+        """Offer each pair's score to both of its lists, and return the rows of those lists."""
+        touched = np.unique(pairs)
+        width = self.places.shape[1]
+        offers = np.empty(2 * len(pairs), PLACE)
+        offers["digest"], offers["score"] = self.digests[pairs[:, ::-1].ravel()], scores.repeat(2)
+        places = np.concatenate([self.places[touched].ravel(), offers])
+        rows = np.concatenate([touched.repeat(width), pairs.ravel()])
+        order = np.lexsort((places["digest"], -places["score"], rows))
+        places, rows = places[order], rows[order]
+        fresh = np.r_[True, (places[1:] != places[:-1]) | (rows[1:] != rows[:-1])]
+        places, rows = places[fresh], rows[fresh]
+        ranks = np.arange(len(rows)) - rows.searchsorted(rows)
+        self.places[rows[ranks < width], ranks[ranks < width]] = places[ranks < width]
+        return touched
+
+    def neighbours(self) -> "matching.Neighbours":
+        rows = self._rows()
+        present = rows >= 0
+        ranks = present.cumsum(axis=1) - 1
+        i, j = np.nonzero(present & (ranks < matching.NEIGHBOURS))
+        best = matching.Neighbours.empty(len(rows))
+        best.indices[i, ranks[i, j]] = rows[i, j]
+        best.scores[i, ranks[i, j]] = self.places["score"][i, j]
+        return best
+
+    def save(self, db: Connection, scope: int, rows: Integers) -> None:
+        columns = (
+            self.digests[rows].tolist(),
+            self.turns[rows].tolist(),
+            self.reached[rows].tolist(),
+        )
+        values = zip(*columns, (self.places[row].tobytes() for row in rows), strict=True)
+        db.executemany(
+            "INSERT INTO neighbours VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET "
+            "(reached, packed, checksum) = (excluded.reached, excluded.packed, excluded.checksum)",
+            ((scope, *value, checksum_of(*value)) for value in values),
+        )
+
+    def _join(self, joining: NDArray[np.bool_]) -> None:
+        self.turns[joining] = self.turns.max(initial=-1) + 1 + np.arange(joining.sum())
+        self.reached[joining] = 0
+        self.places[joining] = (EMPTY, -np.inf)
+
+    def _rows(self) -> Integers:
+        """The row of the recording in each place, or -1 if the place is empty or it has left."""
+        listed = self.places["digest"]
+        rows = self.digests.searchsorted(listed).clip(max=len(self.digests) - 1)
+        return np.where(self.digests[rows] == listed, rows, -1)
+
+
+def checksum_of(digest: int, turn: int, reached: int, packed: bytes) -> int:
+    return zlib.crc32(packed, zlib.crc32(f"{digest} {turn} {reached}".encode()))
+
+
+def furthest(db: Connection, name: bytes, digests: Integers) -> Lists:
+    """The lists that leave least to do, from this scope or from any other that overlaps it."""
+    query = "SELECT number FROM scopes WHERE scoring = ? ORDER BY name = ? DESC"
+    best = None
+    for (scope,) in db.execute(query, (matching.SCORING, name)).fetchall():
+        lists = Lists(db, scope, digests)
+        if best is None or lists.pending() < best.pending():
+            best = lists
+        if not best.pending():
+            break
+    return best or Lists(db, None, digests)
+
+
+def complete(
+    db: Connection, folder: Path | None, name: bytes, tracks: StoredTracks, compute: Compute
+) -> "matching.Neighbours":
+    """Compare what is pending in a scope. The work is kept if the library's `folder` is given."""
+    digests = np.array(tracks.digests, np.int64)
+    lists = furthest(db, name, digests)
+    if not lists.pending():
+        return lists.neighbours()
+    with alone(folder) if folder else nullcontext():
+        if folder:
+            lists = furthest(db, name, digests)  # another process may have done it meanwhile
+        while pending := lists.pending():
+            scope = _restart(db, name, lists) if folder else None
+            with progress.task("Comparing", pending) as advance:
+                for pairs in lists.tiles():
+                    rows, local = np.unique(pairs, return_inverse=True)
+                    with progress.listening(None):
+                        scores = matching.score_pairs(
+                            [tracks[row] for row in rows], local.reshape(-1, 2), compute
+                        )
+                    touched = lists.merge(pairs, scores)
+                    if scope is not None:
+                        with transaction(db, revises=False):
+                            lists.save(db, scope, touched)
+                    advance(len(pairs))
+            lists.rejoin()
+    return lists.neighbours()
+
+
+def _restart(db: Connection, name: bytes, lists: Lists) -> int:
+    """Store these lists as the scope's, and drop the stale and the smallest scopes."""
+    with transaction(db, revises=False):
+        db.execute("DELETE FROM scopes WHERE name = ? OR scoring != ?", (name, matching.SCORING))
+        db.execute(
+            "DELETE FROM scopes WHERE number IN (SELECT number FROM scopes WHERE name != ? "
+            "ORDER BY (SELECT count(*) FROM neighbours WHERE scope = number) DESC LIMIT -1 OFFSET ?)",
+            (WHOLE_LIBRARY, OTHER_SCOPES),
+        )
+        query = "INSERT INTO scopes (name, scoring) VALUES (?, ?) RETURNING number"
+        ((scope,),) = db.execute(query, (name, matching.SCORING))
+        lists.save(db, scope, np.arange(len(lists.digests)))
+    return int(scope)

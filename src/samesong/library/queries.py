@@ -1,0 +1,96 @@
+"""Questions about one recording: which tracks are versions of it, and which it plays where."""
+
+from dataclasses import dataclass, replace
+from sqlite3 import Connection
+from typing import TYPE_CHECKING, Any
+
+from samesong import descriptors, matching
+from samesong.compute import Compute
+from samesong.descriptors import Track
+from samesong.library import adding, decisions, entries, recordings, scanning
+from samesong.library.entries import Entry
+from samesong.library.recordings import StoredTracks
+
+if TYPE_CHECKING:
+    from samesong.audio import Source
+
+
+@dataclass(frozen=True)
+class Played:
+    """A song of the library, heard in a long recording between two seconds."""
+
+    start: float
+    end: float
+    score: float
+    track: Entry
+
+    @property
+    def id(self) -> str:
+        return self.track.id
+
+    @property
+    def path(self) -> str:
+        return self.track.path
+
+    def to_json(self) -> dict[str, Any]:
+        times = {"start": round(self.start, 2), "end": round(self.end, 2)}
+        return times | self.track.to_json() | {"score": round(self.score, 3)}
+
+
+def describe(db: Connection, source: "Source | Track") -> Track:
+    """Analyse a query, unless it is a file whose descriptors the library has."""
+    if isinstance(source, Track):
+        return source
+    if isinstance(source, scanning.PATH_TYPES) and (file := scanning.look_at(source)):
+        entry = adding.recognise(db, file)
+        if entry and not entry.outdated:
+            return StoredTracks(db, [entry.digest])[0]
+    return descriptors.describe(source)
+
+
+def search(
+    db: Connection, query: Track, top: int, keep_unrelated: bool, compute: Compute
+) -> "list[matching.Match]":
+    """The user's decisions overrule the verdicts if the query's sound is in the library."""
+    tracks = StoredTracks(db)
+    decided = decisions.about(db, recordings.find(db, recordings.digest_of(recordings.pack(query))))
+    found = _ranked(query, tracks, top + len(decided), keep_unrelated, compute)
+    if unseen := [digest for digest, same in decided.items() if same and digest not in found]:
+        found |= _ranked(query, StoredTracks(db, unseen), len(unseen), True, compute)
+    for digest in decided.keys() & found.keys():
+        if not decided[digest]:
+            found[digest] = replace(found[digest], verdict="unrelated")
+        elif found[digest].verdict != "same-recording":
+            found[digest] = replace(found[digest], verdict="version")
+    files = entries.by_digest(db, found)
+    matches = [
+        replace(match, id=entry.id, path=entry.path)
+        for digest, match in found.items()
+        for entry in files[digest]
+        if keep_unrelated or match.verdict != "unrelated"
+    ]
+    return sorted(matches, key=lambda match: match.verdict == "unrelated")[:top]
+
+
+def locate(db: Connection, recording: Track, compute: Compute) -> list[Played]:
+    """A recording that is itself in the library is not named as its own setlist."""
+    everything = StoredTracks(db).digests
+    itself = recordings.digest_of(recordings.pack(recording))
+    digests = [digest for digest in everything if digest != itself]
+    if not digests:
+        return []
+    segments = matching.locate(recording, StoredTracks(db, digests), compute)
+    files = entries.by_digest(db, (digests[segment.track] for segment in segments))
+    return [
+        Played(float(s.start), float(s.end), float(s.score), files[digests[s.track]][0])
+        for s in segments
+    ]
+
+
+def _ranked(
+    query: Track, tracks: StoredTracks, top: int, keep_unrelated: bool, compute: Compute
+) -> "dict[int, matching.Match]":
+    if not tracks:
+        return {}
+    found = matching.search(query, tracks, top=top, keep_unrelated=keep_unrelated, compute=compute)
+    return {tracks.digests[row]: match for row, match in found}

@@ -1,0 +1,146 @@
+"""A recording is a sound: its id and its descriptors, however many files hold it."""
+
+import base64
+import hashlib
+import json
+import threading
+from collections.abc import Sequence
+from sqlite3 import Connection
+from typing import overload
+
+import numpy as np
+
+from samesong import descriptors
+from samesong.descriptors import Chromagram, Track
+from samesong.errors import LibraryError
+
+ID_LETTERS = 12  # of five bits each
+
+
+class RecordingGoneError(LibraryError):
+    """Another writer removed a recording that was about to be read."""
+
+
+def pack(track: Track) -> bytes:
+    """A line of JSON that gives the arrays' shapes, and then their bytes."""
+    grams = dict(sorted(track.descriptors.items()))
+    arrays = [*(gram.values for gram in grams.values()), track.fingerprint]
+    header = {
+        "duration": track.duration,
+        "steps": {name: gram.step for name, gram in grams.items()},
+        "shapes": [array.shape for array in arrays],
+    }
+    return b"".join([json.dumps(header).encode(), b"\n", *(array.tobytes() for array in arrays)])
+
+
+def unpack(packed: bytes) -> Track:
+    start = packed.index(b"\n") + 1
+    header, arrays = json.loads(packed[:start]), []
+    body = np.frombuffer(
+        packed, np.uint8, offset=start
+    ).copy()  # Numba types read-only arrays apart
+    for rows, columns in header["shapes"]:
+        arrays.append(body[: rows * columns].reshape(rows, columns))
+        body = body[rows * columns :]
+    fingerprint = arrays.pop()
+    grams = dict(
+        zip(header["steps"], map(Chromagram, arrays, header["steps"].values()), strict=True)
+    )
+    return Track(grams, header["duration"], fingerprint=fingerprint)
+
+
+def digest_of(packed: bytes) -> int:
+    """63 bits that name a sound, put recordings in one order everywhere, and show up damage."""
+    return int.from_bytes(hashlib.sha256(packed).digest()[:8]) >> 1
+
+
+def id_of(digest: int) -> str:
+    return base64.b32encode((digest << 1).to_bytes(8)).decode().lower()[:ID_LETTERS]
+
+
+def find(db: Connection, digest: int) -> int | None:
+    """The number of the recording that has this digest, or had it before it was analysed again."""
+    query = "SELECT number FROM recordings WHERE digest = ? OR id = ?"
+    row = db.execute(query, (digest, id_of(digest))).fetchone()
+    return int(row[0]) if row else None
+
+
+def store(db: Connection, track: Track, *, renews: int | None = None) -> int:
+    """Keep a track, and return its recording's number. `renews` is one whose sound it has."""
+    packed = pack(track)
+    digest = digest_of(packed)
+    number = find(db, digest)
+    if renews is not None:
+        if number not in (None, renews):
+            _absorb(db, renews, number)
+        number = renews
+    values = (digest, descriptors.VERSION, track.duration)
+    if number is None:
+        query = "INSERT INTO recordings (digest, version, duration, id) VALUES (?, ?, ?, ?)"
+        number = db.execute(query, (*values, id_of(digest))).lastrowid
+        assert number is not None
+    else:
+        query = "UPDATE recordings SET digest = ?, version = ?, duration = ? WHERE number = ?"
+        db.execute(query, (*values, number))
+    db.execute("REPLACE INTO descriptors VALUES (?, ?)", (number, packed))
+    return number
+
+
+def drop_unused(db: Connection, numbers: set[int]) -> None:
+    """Delete those of these recordings that are left with no file."""
+    db.executemany(
+        "DELETE FROM recordings WHERE number = ? "
+        "AND NOT EXISTS (SELECT 1 FROM files WHERE recording = number)",
+        [(number,) for number in numbers],
+    )
+
+
+def _absorb(db: Connection, kept: int, other: int | None) -> None:
+    """Make one of two recordings that a new analysis shows to be the same sound."""
+    query = "SELECT id FROM recordings WHERE number = ?"
+    new, old = (db.execute(query, (number,)).fetchone()[0] for number in (kept, other))
+    for ours, theirs in (("first", "second"), ("second", "first")):
+        db.execute(
+            f"UPDATE OR IGNORE decisions SET first = min(?1, {theirs}), second = max(?1, {theirs}) "
+            f"WHERE {ours} = ?2",
+            (new, old),
+        )
+    db.execute("UPDATE files SET recording = ? WHERE recording = ?", (kept, other))
+    db.execute("DELETE FROM recordings WHERE number = ?", (other,))
+
+
+class StoredTracks(Sequence[Track]):
+    """The recordings with these digests, or all in order of digest, each read when indexed."""
+
+    def __init__(self, db: Connection, digests: Sequence[int] | None = None) -> None:
+        if digests is None:
+            digests = [row[0] for row in db.execute("SELECT digest FROM recordings ORDER BY 1")]
+        self.digests = digests
+        self._db = db
+        self._reading = threading.Lock()
+
+    def __len__(self) -> int:
+        return len(self.digests)
+
+    @overload
+    def __getitem__(self, index: int) -> Track: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Track]: ...
+    def __getitem__(self, index: int | slice) -> Track | Sequence[Track]:
+        if isinstance(index, slice):
+            return StoredTracks(self._db, self.digests[index])
+        digest = self.digests[index]
+        with self._reading:
+            rows = self._db.execute(
+                "SELECT id, packed FROM recordings LEFT JOIN descriptors ON recording = number "
+                "WHERE digest = ?",
+                (digest,),
+            ).fetchall()
+        if not rows:
+            raise RecordingGoneError("a track has just been removed from the library")
+        ((name, packed),) = rows
+        if digest_of(packed or b"") != digest:
+            raise LibraryError(
+                f"the library's descriptors of {name} are damaged: run `samesong check`"
+            )
+        return unpack(packed)

@@ -1,0 +1,101 @@
+"""The tables of a library, and how an older library is brought up to date."""
+
+import logging
+from collections.abc import Callable
+from sqlite3 import Connection
+
+APPLICATION_ID = int.from_bytes(b"SAME")
+
+TABLES = """
+-- Every format keeps this table, so that any release can name the one that wrote a library.
+CREATE TABLE settings (name TEXT PRIMARY KEY, value) WITHOUT ROWID;
+INSERT INTO settings VALUES ('revision', 0);
+
+CREATE TABLE recordings (
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT NOT NULL UNIQUE,         -- spelt from its first digest, and kept through re-analysis
+    digest INTEGER NOT NULL UNIQUE,  -- of its packed descriptors
+    version INTEGER NOT NULL,        -- of the analysis that made them
+    duration REAL NOT NULL
+);
+CREATE TABLE descriptors (
+    recording INTEGER PRIMARY KEY REFERENCES recordings ON DELETE CASCADE,
+    packed BLOB NOT NULL
+);
+
+CREATE TABLE files (
+    path BLOB NOT NULL UNIQUE,       -- absolute, as the user named it
+    target BLOB NOT NULL UNIQUE,     -- with its links resolved
+    volume BLOB NOT NULL,            -- the mount point of its drive
+    recording INTEGER NOT NULL REFERENCES recordings,
+    own_id TEXT,
+    artist TEXT,
+    title TEXT,
+    size INTEGER NOT NULL,
+    modified INTEGER NOT NULL,       -- st_mtime_ns
+    changed INTEGER NOT NULL,        -- st_ctime_ns
+    sample INTEGER NOT NULL          -- a checksum of a few parts of the file
+);
+CREATE INDEX files_by_recording ON files (recording);
+CREATE INDEX files_by_size ON files (size, modified);
+CREATE INDEX files_by_own_id ON files (own_id) WHERE own_id IS NOT NULL;
+
+-- Keyed by id and never cascaded: a decision holds again when its recordings come back.
+CREATE TABLE decisions (
+    first TEXT NOT NULL,
+    second TEXT NOT NULL CHECK (first < second),
+    same INTEGER NOT NULL,
+    PRIMARY KEY (first, second)
+) WITHOUT ROWID;
+
+-- A disposable cache: see neighbours.py.
+CREATE TABLE scopes (number INTEGER PRIMARY KEY, name BLOB NOT NULL UNIQUE, scoring TEXT NOT NULL);
+CREATE TABLE neighbours (
+    scope INTEGER NOT NULL REFERENCES scopes ON DELETE CASCADE,
+    digest INTEGER NOT NULL,
+    turn INTEGER NOT NULL,           -- the order in which recordings joined the scope
+    reached INTEGER NOT NULL,        -- it has been compared with every turn before this one
+    packed BLOB NOT NULL,
+    checksum INTEGER NOT NULL,
+    UNIQUE (scope, digest)
+);
+"""
+
+# Entry i takes format i + 1 to format i + 2. TABLES always describes the newest.
+MIGRATIONS: list[Callable[[Connection], None]] = []
+
+
+def newest_format() -> int:
+    return 1 + len(MIGRATIONS)
+
+
+def stored_format(db: Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def release() -> str:
+    from importlib.metadata import version
+
+    return version("samesong")
+
+
+def create(db: Connection) -> None:
+    db.executescript(
+        f"PRAGMA auto_vacuum = FULL; PRAGMA application_id = {APPLICATION_ID};"
+        f"BEGIN; {TABLES} COMMIT;"
+    )
+    _sign(db)
+
+
+def migrate(db: Connection) -> None:
+    """Call inside a transaction: either every step is made, or none."""
+    for migration in MIGRATIONS[stored_format(db) - 1 :]:
+        step = migration.__name__.replace("_", " ").strip()
+        logging.getLogger("samesong").info("Updating the library's format: %s.", step)
+        migration(db)
+    _sign(db)
+
+
+def _sign(db: Connection) -> None:
+    db.execute(f"PRAGMA user_version = {newest_format()}")
+    db.execute("REPLACE INTO settings VALUES ('release', ?)", (release(),))
