@@ -11,7 +11,7 @@ import pytest
 from samesong import describe
 from samesong.audio import RATE, Audio, stream
 from samesong.errors import AudioError, InputError
-from tests.sounds import add_picture, likeness, music, write
+from tests.sounds import add_picture, likeness, music, tone, write
 
 SECONDS = 8
 SAME = 0.93  # a shift of one semitone or one second gives under 0.3
@@ -94,12 +94,18 @@ def test_channels_never_cancel(tmp_path, check, gains):
     check(write(tmp_path / "a.wav", np.outer(gains, music())), alike=0.999)
 
 
+def test_stereo_effects_are_not_taken_for_opposite_phase():
+    bass, wide = tone(36, RATE, seconds=8, harmonics=1) / 9, tone(80, RATE, seconds=8) / 3
+    np.testing.assert_allclose(
+        np.concatenate(list(Audio(([bass + wide, bass - wide], RATE)))), bass, atol=1e-6
+    )
+
+
 def test_variable_bit_rate_with_no_header(tmp_path, check):
     samples = np.concatenate([music(44100), np.zeros(44100 * 4)])
     path = write(tmp_path / "a.mp3", samples, 44100, "libmp3lame", options={"write_xing": "0"})
     with av.open(path) as container:
         assert abs(container.duration / av.time_base - 12) > 1
-    assert describe(path).duration == pytest.approx(12, abs=0.2)
     check(path, seconds=12)
 
 
@@ -125,12 +131,15 @@ def test_wrong_length_in_an_mp3_header(tmp_path, frames):
     assert describe(tmp_path / "a.mp3").duration == pytest.approx(SECONDS, abs=0.1)
 
 
-@pytest.mark.parametrize(("name", "codec"), [("a.mp3", "libmp3lame"), ("a.aac", "aac")])
+@pytest.mark.parametrize(
+    ("name", "codec"), [("a.mp3", "libmp3lame"), ("a.aac", "aac"), ("a.ogg", "vorbis")]
+)
 @pytest.mark.parametrize(("first", "second"), [(44100, 32000), (32000, 48000)])
 def test_format_changes_midway(tmp_path, clean, name, codec, first, second):
     path = tmp_path / name
     start = write(path, [music(first)[: 4 * first]] * 2, first, codec).read_bytes()
-    path.write_bytes(start + write(path, music(second)[4 * second :], second, codec).read_bytes())
+    rest = [music(second)[4 * second :]] * (2 if codec == "vorbis" else 1)  # it cannot write mono
+    path.write_bytes(start + write(path, rest, second, codec).read_bytes())
     track = describe(path)
     assert track.duration == pytest.approx(SECONDS, abs=0.2)
     assert likeness(track, clean) > 0.85
@@ -168,6 +177,19 @@ def test_cut_off_download(tmp_path, check, name, codec):
     data = write(tmp_path / name, music(44100), 44100, codec).read_bytes()
     (tmp_path / name).write_bytes(data[: len(data) * 3 // 4])
     check(tmp_path / name, warnings=1, seconds=5.95)
+
+
+def test_cut_off_ogg(tmp_path, check):
+    path = write(tmp_path / "a.opus", music(48000), 48000, "libopus")
+    path.write_bytes(path.read_bytes()[:-3000])
+    check(path, warnings=1, seconds=7)  # the last whole page
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.mp3", "libmp3lame"), ("a.flac", "flac")])
+def test_megabytes_of_tags_before_the_sound(tmp_path, check, name, codec):
+    path = write(tmp_path / name, music(), RATE, codec)
+    path.write_bytes(b"ID3\3\0\0\1\0\0\0" + bytes(1 << 21) + path.read_bytes())
+    check(path)
 
 
 def test_samples_that_are_not_numbers(tmp_path, check):

@@ -1,7 +1,6 @@
 """Opening a file with PyAV: safely, and without trusting its header."""
 
 import os
-import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any, BinaryIO
 import av
 from av.container import InputContainer
 
+from samesong.audio import headers
 from samesong.errors import AudioError
 
 # PyAV 18 refuses a file whose tags are not UTF-8. PyAV 19 does not, and has no such option.
@@ -18,24 +18,57 @@ _LENIENT_TAGS: dict[str, Any] = (
 )
 
 
+class Link:
+    """The bytes of a file that FFmpeg decodes in one go: all of them, except in a chained Ogg."""
+
+    def __init__(self, file: BinaryIO, extent: range, path: str) -> None:
+        self._file, self._path = file, path
+        self._start, self._stop = extent.start, min(extent.stop, file.seek(0, os.SEEK_END))
+        self._at = self._start
+        self.cut_off = self._stop < extent.stop
+        # FFmpeg needs the extension where megabytes of cover art come before the sound. The rest of
+        # a name could pass for a protocol or a pattern.
+        self.name = "audio" + Path(path).suffix.encode("ascii", "ignore").decode()
+
+    def open(self) -> InputContainer:
+        """The container, which has an audio stream."""
+        options = {
+            "protocol_whitelist": "none",  # so a playlist can reach no URL and no other file
+            "ignore_length": str(int(headers.overruns(self._file))),
+        }
+        self.seek(0)
+        container: InputContainer = av.open(self, "r", container_options=options, **_LENIENT_TAGS)
+        if not container.streams.audio:
+            container.close()
+            raise AudioError(self._path, "no audio stream")
+        return container
+
+    def read(self, size: int) -> bytes:
+        if self._at >= self._stop:
+            return b""
+        self._file.seek(self._at)
+        data = self._file.read(min(size, self._stop - self._at))
+        self._at += len(data)
+        return data
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        self._at = max((self._start, self._at, self._stop)[whence] + offset, self._start)
+        return self.tell()
+
+    def tell(self) -> int:
+        return self._at - self._start
+
+
 @contextmanager
-def opened(path: str) -> Iterator[InputContainer]:
-    """The container of a file that has an audio stream. Failures become `AudioError`."""
+def opened(path: str) -> Iterator[list[Link]]:
+    """The links of a file. Until it is closed, a failure to read it becomes an `AudioError`."""
     try:
         if Path(path).exists() and not Path(path).is_file():  # a pipe would block for ever
             raise AudioError(path, "not a file")
         with Path(path).open("rb") as file:
             if not file.peek():
                 raise AudioError(path, "the file is empty")
-            # FFmpeg gets the open file and no protocol: a playlist can reach no URL or other file.
-            options = {"protocol_whitelist": "none", "ignore_length": str(int(_overruns(file)))}
-            file.seek(0)
-            with av.open(
-                _Reader(file), "r", container_options=options, **_LENIENT_TAGS
-            ) as container:
-                if not container.streams.audio:
-                    raise AudioError(path, "no audio stream")
-                yield container
+            yield [Link(file, extent, path) for extent in headers.links(file)]
     except av.FFmpegError as error:
         raise AudioError(path, "not audio in a known format") from error
     except OSError as error:
@@ -53,47 +86,18 @@ def tags(container: InputContainer) -> dict[str, str]:
     }
 
 
-def lasts(path: str, seconds: float) -> bool:
-    """Whether the file really goes on until `seconds`, found without decoding."""
-    with opened(path) as container:
+def lasts(link: Link, seconds: float) -> bool:
+    """Whether a link both claims to go on until `seconds` and does, found without decoding."""
+    with link.open() as container:
         stream = container.streams.audio[0]
-        tick = stream.time_base or 1
-        end = (stream.start_time or 0) + int(seconds / tick)
+        if (container.duration or 0) < seconds * av.time_base or not stream.time_base:
+            return False
+        end = (stream.start_time or 0) + int(seconds / stream.time_base)
         try:
-            container.seek(end - int(1 / tick), stream=stream)
+            container.seek(end - int(1 / stream.time_base), stream=stream)
             return any(
                 (packet.pts or 0) + (packet.duration or 0) >= end
                 for packet in container.demux(stream)
             )
         except av.FFmpegError:
             return False
-
-
-class _Reader:
-    """A file without its name, so that only its content decides the format."""
-
-    def __init__(self, file: BinaryIO) -> None:
-        self._file = file
-        self.read = file.read
-        self.tell = file.tell
-
-    def seek(self, offset: int, whence: int) -> int:
-        try:
-            return self._file.seek(offset, whence)
-        except OSError:  # FFmpeg probes before the start of small files, and expects a status
-            return -1
-
-
-def _overruns(file: BinaryIO) -> bool:
-    """Whether this is a WAV file whose samples go on past the length that its header gives."""
-    header, previous = file.read(12), b""
-    if header[:4] + header[8:] != b"RIFFWAVE":
-        return False
-    end = os.fstat(file.fileno()).st_size
-    while len(header := file.read(8)) == 8:
-        name, size = struct.unpack("<4sI", header)
-        if not name[:3].isalnum() or (previous == b"data" and file.tell() + size > end):
-            return previous == b"data"
-        previous = name
-        file.seek(size + size % 2, os.SEEK_CUR)
-    return False

@@ -21,6 +21,8 @@ MAX_SAMPLE = 2.0**32  # anything larger is damage, even in an array on the scale
 OPPOSITE = -0.5  # the correlation below which a channel is taken to be wired the wrong way
 BASS_HERTZ = 100  # where that correlation is measured
 
+_DAMAGED = "damaged or cut off: what could be decoded was used"
+
 Source = str | bytes | os.PathLike[str] | tuple[ArrayLike, float]
 Samples = NDArray[np.float32]
 
@@ -59,19 +61,26 @@ class Audio:
                 yield block
 
     def _file(self) -> Iterator[Chunk]:
-        with container.opened(self.name) as file:
-            limit = MAX_HOURS * 3600
-            if (file.duration or 0) >= limit * av.time_base and container.lasts(self.name, limit):
+        empty = True
+        with container.opened(self.name) as links:
+            if container.lasts(links[0], MAX_HOURS * 3600):
                 raise self._too_long()
-            self.tags = container.tags(file)
-            decoder, empty = Decoder(file), True
-            for chunk in decoder:
-                empty = False
-                yield chunk
+            for link in links:
+                try:
+                    file = link.open()
+                except av.FFmpegError:  # not the first link, which `lasts` has opened
+                    self.warning = _DAMAGED
+                    continue
+                with file:
+                    self.tags = self.tags or container.tags(file)
+                    decoder = Decoder(file)
+                    for chunk in decoder:
+                        empty = False
+                        yield chunk
+                if decoder.damaged or link.cut_off:
+                    self.warning = _DAMAGED
         if empty:
             raise AudioError(self.name, "no sound could be decoded")
-        if decoder.damaged:
-            self.warning = "damaged or cut off: the rest of it was used"
 
     def _array(self, source: tuple[ArrayLike, float]) -> Iterator[Chunk]:
         if len(source) != 2 or not isinstance(source[1], Real) or not np.isfinite(source[1]):
@@ -123,9 +132,10 @@ def _resample(blocks: Iterable[Samples], rate: int) -> Iterator[Samples]:
     if rate == RATE:
         yield from blocks
         return
-    resampler = av.AudioResampler("flt", "mono", RATE)
+    # Half the usual filter: what it lets alias lies above the 6 kHz that descriptors listen to.
+    resampler = av.AudioResampler("fltp", "mono", RATE, options={"filter_size": "16"})
     for block in blocks:
-        frame = av.AudioFrame.from_ndarray(block[None], format="flt", layout="mono")
+        frame = av.AudioFrame.from_ndarray(block[None], format="fltp", layout="mono")
         frame.sample_rate = rate
         yield from (out.to_ndarray()[0] for out in resampler.resample(frame))
     yield from (out.to_ndarray()[0] for out in resampler.resample(None))

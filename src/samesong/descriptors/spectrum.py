@@ -27,6 +27,7 @@ WINDOW = 2048  # samples: 128 ms
 HOP = 742  # samples: a tenth of the paper's frame
 HOP_SECONDS = HOP / RATE
 BLOCK_FRAMES = 320
+CACHED_FRAMES = 32  # transformed at a time, so that they stay in the processor's cache
 
 SILENCE = 1e-8  # weaker peaks, where a full-scale sine is 1, are rounding errors
 WHITENING = 0.5  # halfway, in decibels, to a flat spectrum
@@ -65,8 +66,11 @@ def spectra(
     hann = np.hanning(window + 1)[:-1] * 4 / window
     taper = np.pad(hann, (WINDOW - window) // 2).astype(np.float32)
     for index, samples in enumerate(_overlapping(blocks, hop)):
-        frames = sliding_window_view(samples, WINDOW)[::hop] * taper
-        magnitudes = np.abs(scipy.fft.rfft(frames, overwrite_x=True))
+        frames = sliding_window_view(samples, WINDOW)[::hop]
+        magnitudes = np.empty((len(frames), WINDOW // 2 + 1), np.float32)
+        for first in range(0, len(frames), CACHED_FRAMES):
+            batch = slice(first, first + CACHED_FRAMES)
+            np.abs(scipy.fft.rfft(frames[batch] * taper), out=magnitudes[batch])
         yield Spectrum(index * BLOCK_FRAMES, magnitudes, peak_pitches(magnitudes))
 
 
