@@ -1,19 +1,29 @@
 """Where heavy work runs."""
 
 import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any, TypeVar
 
 from samesong.errors import InputError
 
 DEVICES = ("auto", "cpu", "cuda")
 
+Item = TypeVar("Item")
+
 
 @dataclass(frozen=True)
 class Compute:
-    """`threads` defaults to every core that the process may use. Results never depend on these."""
+    """Where to work. Results never depend on it.
+
+    `threads` defaults to every core that the process may use. With the address of a Dask
+    `scheduler`, its workers do the work, each on its own `device`.
+    """
 
     threads: int | None = None
     device: str = "auto"
+    scheduler: str | None = None
 
     def __post_init__(self) -> None:
         if self.threads is not None and self.threads < 1:
@@ -28,3 +38,20 @@ class Compute:
         if hasattr(os, "sched_getaffinity"):
             return len(os.sched_getaffinity(0))
         return os.cpu_count() or 1
+
+
+def run_ahead(
+    submit: Callable[[Item], Any], items: Iterable[Item], depth: int
+) -> Iterator[tuple[Item, Any]]:
+    """Yield each item with its future, in order, keeping `depth` more of them submitted."""
+    running: deque[tuple[Item, Any]] = deque()
+    try:
+        for item in items:
+            running.append((item, submit(item)))
+            if len(running) > depth:
+                yield running.popleft()
+        while running:
+            yield running.popleft()
+    finally:
+        for _, future in running:
+            future.cancel()

@@ -1,22 +1,22 @@
-"""The kernel's contract: jobs in, scores out. Here alone is work cut into blocks and run."""
+"""The kernel's contract: jobs in, scores out. Here alone is work cut into blocks."""
 
-from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from samesong import progress
-from samesong.alignment import cpu
+from samesong.alignment import runners
 from samesong.alignment.keys import key_profiles, likeliest_shifts
+from samesong.alignment.runners import Jobs, Results, Runner, Units
 from samesong.alignment.sequences import Sequences
 from samesong.alignment.settings import Settings
 from samesong.compute import Compute
 from samesong.errors import InputError
 
-BLOCK_CELLS = 1 << 27  # about 50 ms of one core: prompt progress and Ctrl-C at no visible cost
-SMALLEST_BLOCK_CELLS = 1 << 22  # less is not worth handing to a thread
+BAND_PAIRS = 1 << 17  # `pairwise` lists this many jobs at a time, while earlier ones run
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,34 +35,17 @@ def align(
     Swapping query and reference and negating the shift gives the same scores. Jobs run fastest when
     those with one reference follow each other. Without `dmax`, that score is left at 0.
     """
-    compute = compute or Compute()
     jobs = np.array(jobs, np.int64, order="C").reshape(-1, 3)
     if len(jobs) and not 0 <= jobs[:, :2].min() <= jobs[:, :2].max() < len(sequences):
         raise InputError(f"jobs must name sequences 0 to {len(sequences) - 1}")
     jobs[:, 2] %= 12
-    blocks = _blocks(sequences, jobs, compute.cores)
-    units = np.empty((len(jobs), 2), np.int64)
-    with progress.task("Aligning", len(jobs)) as advance, ThreadPoolExecutor(compute.cores) as pool:
-        run = pool.map if len(blocks) > 1 else map
-        results = run(lambda block: cpu.score_block(sequences, jobs[block], dmax), blocks)
-        for block, result in zip(blocks, results, strict=True):
-            units[block] = result
-            advance(len(result))
-    points = (units.T / sequences.settings.points[0]).astype(np.float32, order="C")
+    points, done = np.empty((2, len(jobs)), np.float32), 0
+    with progress.task("Aligning", len(jobs)) as advance:
+        for block, units in _run(sequences, jobs, dmax, compute or Compute()):
+            points[:, done : done + len(block)] = units.T / sequences.settings.points[0]
+            done += len(block)
+            advance(len(block))
     return Scores(points[0], points[1])
-
-
-def _blocks(sequences: Sequences, jobs: NDArray[np.int64], workers: int) -> list[slice]:
-    """Runs of jobs that shrink toward the end, so that all workers finish together."""
-    lengths = sequences.lengths + 1
-    done = np.cumsum(lengths[jobs[:, 0]] * lengths[jobs[:, 1]])
-    blocks, first, before = [], 0, 0
-    while first < len(jobs):
-        share = min(max((done[-1] - before) // (2 * workers), SMALLEST_BLOCK_CELLS), BLOCK_CELLS)
-        last = min(int(np.searchsorted(done, before + share)) + 1, len(jobs))
-        blocks.append(slice(first, last))
-        first, before = last, done[last - 1]
-    return blocks
 
 
 def pairwise(
@@ -74,19 +57,78 @@ def pairwise(
     gap_extension: float = Settings.gap_extension,
     threads: int | None = None,
     device: str = "auto",
+    scheduler: str | None = None,
 ) -> Scores:
     """Qmax and Dmax of every pair of `(frames, 12)` arrays, as two symmetric `(n, n)` matrices.
 
     Frames may have any multiple of 12 dimensions; each is centred and scaled to unit length. Each
     pair is aligned in its likeliest key. A sequence shorter than `window` scores 0. `Settings`
-    explains the options.
+    explains the options, and `Compute` the last three.
     """
-    compute = Compute(threads, device)
+    compute = Compute(threads, device, scheduler)
     packed = Sequences.pack(sequences, Settings(window, kappa, gap_onset, gap_extension))
-    references, queries = np.tril_indices(len(packed))
-    pairs = np.column_stack([queries, references])
-    shifts = likeliest_shifts(key_profiles(packed), pairs)
-    scores = align(packed, np.hstack([pairs, shifts]), compute=compute)
-    matrices = np.empty((2, len(packed), len(packed)), np.float32)
-    matrices[:, queries, references] = matrices[:, references, queries] = scores.qmax, scores.dmax
-    return Scores(matrices[0], matrices[1])
+    count, lengths = len(packed), packed.lengths
+    cells = (int(lengths.sum()) ** 2 + int(lengths @ lengths)) // 2
+    runner = _runner(packed, True, compute, cells, int(lengths.max(initial=0)) ** 2)
+    matrices = np.empty((2, count * count), np.float32)
+    with progress.task("Aligning", count * (count + 1) // 2) as advance:
+        for jobs, units in runner.run(_blocks(packed, _all_pairs(packed), cells, runner)):
+            below, above = jobs[:, 1] * count + jobs[:, 0], jobs[:, 0] * count + jobs[:, 1]
+            for matrix, scores in zip(matrices, units.T, strict=True):
+                matrix[below] = matrix[above] = (scores / packed.settings.points[0]).astype("f4")
+            advance(len(jobs))
+    return Scores(*matrices.reshape(2, count, count))
+
+
+def _all_pairs(sequences: Sequences) -> Iterator[Jobs]:
+    """Each sequence as the reference for itself and all before it, in the likeliest key."""
+    profiles, first = key_profiles(sequences), 0
+    while first < len(sequences):
+        references = np.arange(
+            first, min(int(np.hypot(first, (2 * BAND_PAIRS) ** 0.5)) + 1, len(sequences))
+        )
+        jobs = np.empty((int((references + 1).sum()), 3), np.int64)
+        jobs[:, 0] = np.concatenate([np.arange(reference + 1) for reference in references])
+        jobs[:, 1] = np.repeat(references, references + 1)
+        jobs[:, 2:] = likeliest_shifts(profiles, jobs[:, :2])
+        yield jobs
+        first += len(references)
+
+
+def _run(sequences: Sequences, jobs: Jobs, dmax: bool, compute: Compute) -> Results:
+    cells = _cells(sequences, jobs, padding=0)
+    runner = _runner(sequences, dmax, compute, int(cells.sum()), int(cells.max(initial=0)))
+    return runner.run(_blocks(sequences, [jobs], int(cells.sum()), runner))
+
+
+def _runner(sequences: Sequences, dmax: bool, compute: Compute, cells: int, largest: int) -> Runner:
+    if compute.scheduler is None:
+        return runners.on_machine(sequences, dmax, compute, cells, largest)
+    score = partial(_score_on_worker, dmax=dmax, device=compute.device)
+    return runners.on_cluster(sequences, compute.scheduler, compute.device, score)
+
+
+def _score_on_worker(sequences: Sequences, jobs: Jobs, dmax: bool, device: str) -> Units:
+    return np.concatenate([units for _, units in _run(sequences, jobs, dmax, Compute(1, device))])
+
+
+def _cells(sequences: Sequences, jobs: Jobs, padding: int) -> NDArray[np.int64]:
+    starts, queries, references = sequences.starts, jobs[:, 0], jobs[:, 1]
+    height = starts[1:][queries] - starts[queries] + padding
+    return np.asarray(height * (starts[1:][references] - starts[references] + padding))
+
+
+def _blocks(
+    sequences: Sequences, batches: Iterable[Jobs], cells: int, runner: Runner
+) -> Iterator[Jobs]:
+    """Runs of jobs that shrink toward the last of the `cells`, so that workers finish together."""
+    least, most = runner.block_cells
+    for jobs in batches:
+        done = np.cumsum(_cells(sequences, jobs, runner.padding))
+        cells -= int(_cells(sequences, jobs, padding=0).sum())  # which leaves later batches'
+        first = before = 0
+        while first < len(jobs):
+            share = min(max((cells + done[-1] - before) // (2 * runner.workers), least), most)
+            last = min(int(np.searchsorted(done, before + share)) + 1, len(jobs))
+            yield jobs[first:last]
+            first, before = last, done[last - 1]

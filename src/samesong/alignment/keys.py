@@ -20,7 +20,9 @@ def likeliest_shifts(
 ) -> NDArray[np.int64]:
     """For each (query, reference), the `count` best numbers of semitones to raise the reference."""
     shifts = np.empty((len(pairs), count), np.int64)
-    _rank_shifts(profiles, np.ascontiguousarray(pairs, np.int64), np.empty(12), shifts)
+    _rank_shifts(
+        profiles, np.ascontiguousarray(pairs, np.int64), np.empty(24), np.empty(12), shifts
+    )
     return shifts
 
 
@@ -28,6 +30,7 @@ def likeliest_shifts(
 def _rank_shifts(
     profiles: NDArray[np.float64],
     pairs: NDArray[np.int64],
+    twice: NDArray[np.float64],
     agreement: NDArray[np.float64],
     shifts: NDArray[np.int64],
 ) -> None:
@@ -35,16 +38,19 @@ def _rank_shifts(
         query, reference = profiles[pairs[pair, 0]], profiles[pairs[pair, 1]]
         for shift in range(12):
             agreement[shift] = 0
-        for block in range(0, len(query), 12):
+        for block in range(len(query) // 12):
             for pitch in range(12):
-                for shift in range(12):
-                    agreement[shift] += (
-                        query[block + (pitch + shift) % 12] * reference[block + pitch]
+                twice[pitch] = twice[pitch + 12] = query[np.uint64(12 * block + pitch)]
+            for shift in range(12):
+                total = 0.0
+                for pitch in range(12):
+                    total += (
+                        twice[np.uint64(shift + pitch)] * reference[np.uint64(12 * block + pitch)]
                     )
+                agreement[shift] += total
         for rank in range(shifts.shape[1]):
-            best = 0
+            best, most = 0, agreement[0]
             for shift in range(1, 12):
-                if agreement[shift] > agreement[best]:
-                    best = shift
+                best, most = shift if agreement[shift] > most else best, max(agreement[shift], most)
             shifts[pair, rank] = best
             agreement[best] = -np.inf

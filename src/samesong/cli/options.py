@@ -66,9 +66,10 @@ def compute_options(callback: Callback) -> Callback:
         show_default=True,
         help="Where to align.",
     )
+    @click.option("--scheduler", metavar="ADDRESS", help="Analyse and align on a Dask cluster.")
     @functools.wraps(callback)
-    def run(threads: int | None, device: str, **options: Any) -> None:
-        callback(compute=Compute(threads, device), **options)
+    def run(threads: int | None, device: str, scheduler: str | None, **options: Any) -> None:
+        callback(compute=Compute(threads, device, scheduler), **options)
 
     return run
 

@@ -31,8 +31,13 @@ def describe_files(
     """Yield each path, in the order given, with its track or the reason that it has none."""
     paths = list(paths)
     names = [os.fsdecode(path) for path in paths]
-    cores = min((compute or Compute()).cores, len(paths))
-    if cores > 1:
+    compute = compute or Compute()
+    cores = min(compute.cores, len(paths))
+    if compute.scheduler is not None:
+        from samesong.descriptors.remote import on_cluster
+
+        outcomes = on_cluster(names, descriptors, compute.scheduler)
+    elif cores > 1:
         outcomes = _in_parallel(names, descriptors, cores)
     else:
         outcomes = (_attempt(Audio(name), descriptors) for name in names)

@@ -1,0 +1,159 @@
+"""The kernel on a GPU: a block of jobs in, their scores out."""
+
+import threading
+from collections.abc import Iterator
+from queue import SimpleQueue
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from samesong.alignment.gpu.layout import WARP, lay_out
+from samesong.alignment.gpu.plot import TILE_WORDS, closest_kernel, copy_frames
+from samesong.alignment.gpu.recurrence import TEAM, WIDTH, recurrence_kernel
+from samesong.alignment.gpu.toolkit import Array, CudaError, cuda
+from samesong.alignment.sequences import Sequences
+from samesong.errors import UnavailableError
+
+STREAMS = 4  # blocks in flight, so that the host's work and each launch's stragglers overlap
+BLOCK_BYTES = 1 << 31  # a bound on a block's workspace, which is about three times its true size
+THREADS = 128  # in a block of threads that has no other need
+TILES_A_WARP, MOST_WARPS = 4, 8  # short lines get fewer warps, which then wait less on one another
+# Lines are launched in classes of at most this many tiles. The last fills the 48 kB of shared memory
+# that any launch may have, and longer lines spill into main memory.
+CLASSES = (4, 8, 16, 24, 32, 47)
+SPILL_WORDS = 1 << 25
+SPREAD = 2048  # blocks of threads that fill a GPU: fewer jobs than this are shared out by strips
+
+
+class Gpu:
+    """The first visible GPU. Any thread may call `score_block`."""
+
+    streams = STREAMS
+
+    def __init__(self) -> None:
+        self.block_bytes = min(
+            BLOCK_BYTES, cuda.current_context().get_memory_info().free // STREAMS
+        )
+        self._lock = threading.Lock()
+        self._frames: WeakKeyDictionary[Sequences, Array] = WeakKeyDictionary()
+        self._idle: SimpleQueue[_Stream] = SimpleQueue()
+        for _ in range(STREAMS):
+            self._idle.put(_Stream())
+
+    def score_block(
+        self, sequences: Sequences, jobs: NDArray[np.int64], dmax: bool
+    ) -> NDArray[np.int64]:
+        """What `cpu.score_block` gives. The frames stay on the GPU for as long as they exist."""
+        lengths = sequences.starts[jobs[:, :2] + 1] - sequences.starts[jobs[:, :2]]
+        filled = np.minimum(lengths[:, 0], lengths[:, 1]) >= sequences.settings.window
+        scores = np.zeros((len(jobs), 2), np.int64)
+        if not filled.any():
+            return scores
+        table, size = lay_out(sequences, jobs[filled])
+        stream = self._idle.get()
+        try:
+            with self._lock:  # threads would only take turns at the interpreter, or compile twice
+                if sequences not in self._frames:
+                    words = sequences.frames.view(np.uint32).ravel()
+                    self._frames[sequences] = stream.upload(words)
+                found = stream.start(sequences, self._frames[sequences], table, size, dmax)
+            scores[filled, : 1 + dmax] = stream.download(found).reshape(-1, 2)[:, : 1 + dmax]
+        except CudaError as error:
+            raise UnavailableError(f"the GPU failed: {error}") from error
+        finally:
+            self._idle.put(stream)
+        return scores
+
+
+class _Stream:
+    """A queue of work on the GPU, with memory that it keeps from block to block."""
+
+    def __init__(self) -> None:
+        self._stream = cuda.stream()
+        self._kept: dict[str, Array] = {}
+
+    def upload(self, values: NDArray[Any]) -> Array:
+        """A lasting copy that any stream may read."""
+        array = cuda.to_device(values, stream=self._stream)
+        self._stream.synchronize()
+        return array
+
+    def download(self, array: Array) -> NDArray[Any]:
+        self._stream.synchronize()
+        values: NDArray[Any] = array.copy_to_host(stream=self._stream)
+        self._stream.synchronize()
+        return values
+
+    def start(
+        self, sequences: Sequences, frames: Array, table: NDArray[np.void], size: int, dmax: bool
+    ) -> Array:
+        """Queue a block's launches, and return where its scores will be."""
+        settings, words = sequences.settings, sequences.frames.shape[1] // 4
+        window, points = int(settings.window), tuple(map(np.int32, settings.points))
+        jobs, work = self._send("jobs", table), self._room("work", size, np.uint32)
+        scores = self._room("scores", 2 * len(table), np.int32)
+        tiles = [-(-table[side] // WARP) for side in ("columns", "rows")]
+        orders = [_longest_first(count) for count in tiles]
+        passes = -(-table["columns"][orders[1]] // (TEAM * WIDTH))
+        chosen = self._send("chosen", np.concatenate([*orders, orders[1][_longest_first(passes)]]))
+
+        copy_frames[len(table), THREADS, self._stream](frames, words, window, jobs, work)
+        for swapped, order in enumerate(orders):
+            for first, last in _classes(tiles[swapped][order]):
+                longest, strips = (
+                    tiles[swapped][order[first]],
+                    tiles[1 - swapped][order[first:last]],
+                )
+                part = chosen[swapped * len(table) + first : swapped * len(table) + last]
+                shape, spill = self._shape(last - first, int(longest), int(strips.max()))
+                closest_kernel(words, window, spill is None)[shape](
+                    jobs,
+                    part,
+                    bool(swapped),
+                    float(settings.kappa),
+                    work,
+                    work if spill is None else spill,
+                )
+        blocks = -(-len(table) * TEAM // THREADS)
+        for kind in range(1 + dmax):
+            kernel = recurrence_kernel(kind == 1, bool(points[1] == points[2]))
+            kernel[blocks, THREADS, self._stream](
+                jobs, chosen[2 * len(table) :], points, work, scores
+            )
+        return scores
+
+    def _shape(self, jobs: int, tiles: int, strips: int) -> tuple[tuple[Any, ...], Array | None]:
+        """How to launch on lines of up to `tiles`, and where their planes spill, if they do."""
+        threads = WARP, min(-(-tiles // TILES_A_WARP), MOST_WARPS)
+        if tiles <= CLASSES[-1]:
+            grid = jobs, min(-(-SPREAD // jobs), strips)
+            return (grid, threads, self._stream, 4 * TILE_WORDS * (1 + tiles)), None
+        blocks = max(SPILL_WORDS // (tiles * TILE_WORDS), 1)
+        grid = min(jobs, blocks), min(max(blocks // jobs, 1), strips)
+        spill = self._room("spill", max(SPILL_WORDS, tiles * TILE_WORDS), np.uint32)
+        shape = grid, threads, self._stream, 4 * TILE_WORDS
+        return shape, spill[: grid[0] * grid[1] * tiles * TILE_WORDS]
+
+    def _room(self, name: str, size: int, dtype: Any) -> Array:
+        if len(self._kept.get(name, ())) < size:
+            self._kept.pop(name, None)
+            self._kept[name] = cuda.device_array(size + size // 8, dtype, stream=self._stream)
+        return self._kept[name][:size]
+
+    def _send(self, name: str, values: NDArray[Any]) -> Array:
+        array = self._room(name, len(values), values.dtype)
+        array.copy_to_device(values, stream=self._stream)
+        return array
+
+
+def _longest_first(counts: NDArray[np.int64]) -> NDArray[np.intp]:
+    narrow = counts.astype(np.min_scalar_type(counts.max()))  # which NumPy sorts in linear time
+    return np.argsort(~narrow, kind="stable")
+
+
+def _classes(tiles: NDArray[np.int64]) -> Iterator[tuple[int, int]]:
+    """The runs of descending `tiles` that fall in one of the `CLASSES`, or above them all."""
+    ends = [*np.searchsorted(-tiles, [-most for most in reversed(CLASSES)]).tolist(), len(tiles)]
+    return ((first, last) for first, last in zip([0, *ends], ends, strict=False) if first < last)

@@ -1,0 +1,220 @@
+"""The cross recurrence plot on the GPU, as `alignment.similarity` and `alignment.plot` define it.
+
+A line is a row or a column. One launch marks the cells that are among the closest of their row, and
+a second, with the sequences swapped, unmarks those that are not among the closest of their column.
+Making each level twice, on the tensor cores, costs less than keeping it in the GPU's main memory.
+
+A block of threads takes 32 lines, one to a lane, and its warps share out their tiles of 32 cells.
+A line's part of a tile is kept as eight planes, word b holding bit b of each level, so that one
+instruction works on 32 cells. Plane b of tile n lies at `at + n * TILE_WORDS + b * WARP + lane`.
+"""
+
+from functools import cache
+from typing import Any
+
+from samesong.alignment.gpu.layout import EVERY_LANE, WARP
+from samesong.alignment.gpu.toolkit import (
+    Array,
+    cuda,
+    index,
+    int32,
+    kernel,
+    mix_bits,
+    multiply_tiles,
+    push_bytes,
+    step,
+    uint32,
+)
+from samesong.alignment.sequences import OFFSET
+
+PLANES = 8
+TILE_WORDS = PLANES * WARP
+SIGNS = 0x80808080
+
+Search = tuple[Array, int, int, int, Array]  # planes, at, tiles, keep, and the warps' summed counts
+
+
+@kernel
+def copy_frames(frames: Array, words: int, window: int, jobs: Array, work: Array) -> None:
+    """Give each job its query and its raised reference. A frame is `words` words."""
+    job = jobs[cuda.blockIdx.x]
+    size = (job["rows"] + window - 1) * words
+    _transpose(frames, job["query"] * words, size, 0, work, job["query_at"])
+    size = (job["columns"] + window - 1) * words
+    _transpose(frames, job["reference"] * words, size, job["shift"], work, job["reference_at"])
+
+
+@step
+def _transpose(frames: Array, start: int, size: int, shift: int, work: Array, at: int) -> None:
+    """Rotate each twelve bytes by `shift`, and take `OFFSET` from each with no borrow."""
+    for octave in range(3 * cuda.threadIdx.x, size, 3 * cuda.blockDim.x):
+        for word in range(3):
+            pitch = (4 * word - shift) % 12
+            low = frames[index(start + octave + pitch // 4)]
+            high = frames[index(start + octave + (pitch // 4 + 1) % 3)]
+            pitches = uint32((high << 32 | low) >> pitch % 4 * 8)
+            signed = uint32((pitches | SIGNS) - OFFSET * 0x01010101) ^ uint32(~pitches & SIGNS)
+            work[index(at + octave + word)] = signed
+
+
+@cache
+def closest_kernel(words: int, window: int, on_chip: bool) -> Any:
+    """The kernel for frames of `words` words. It keeps planes in shared memory, or in `spill`.
+
+    Its grid is (jobs, strips of 32 lines), and loops over whatever is more than that.
+    """
+
+    def mark_closest(
+        jobs: Array, chosen: Array, swapped: bool, kappa: float, work: Array, spill: Array
+    ) -> None:
+        shared = cuda.shared.array(0, uint32)  # a tile's worth of counts, and then the planes
+        if on_chip:
+            planes, at = shared, TILE_WORDS
+        else:
+            block = cuda.blockIdx.x * cuda.gridDim.y + cuda.blockIdx.y
+            planes, at = spill, block * (len(spill) // (cuda.gridDim.x * cuda.gridDim.y))
+        lane, warp = cuda.threadIdx.x, cuda.threadIdx.y
+        for bit in range(PLANES):
+            shared[index(bit * WARP + lane)] = 0
+        cuda.syncthreads()
+        for task in range(cuda.blockIdx.x, len(chosen), cuda.gridDim.x):
+            job = jobs[chosen[task]]
+            lines, cells = job["rows"], job["columns"]
+            lines_at, cells_at = job["query_at"], job["reference_at"]
+            if swapped:
+                lines, cells, lines_at, cells_at = cells, lines, cells_at, lines_at
+            keep = int32(int32(kappa * (cells - 1)) + 1)
+            tiles, height = int32((cells + WARP - 1) // WARP), (job["rows"] + WARP - 1) & -WARP
+            strip = int32(cuda.blockIdx.y)
+            while strip * WARP < lines:
+                tile = int32(warp)
+                while tile < tiles:
+                    first, second = lines_at + strip * WARP * words, cells_at + tile * WARP * words
+                    _levels(work, first, second, words, window, planes, at + tile * TILE_WORDS)
+                    _slice_bits(planes, at + tile * TILE_WORDS, cells - tile * WARP)
+                    tile = int32(tile + cuda.blockDim.y)
+                threshold = _threshold((planes, at, tiles, keep, shared))
+                tile = int32(warp)
+                while tile < tiles:
+                    marks = _above(planes, at + tile * TILE_WORDS, threshold, 0, 0)
+                    if swapped:
+                        cell = index(job["plot_at"] + strip * height + tile * WARP + lane)
+                        cuda.atomic.and_(work, cell, _flip_tile(marks))
+                    else:
+                        work[index(job["plot_at"] + tile * height + strip * WARP + lane)] = marks
+                    tile = int32(tile + cuda.blockDim.y)
+                cuda.syncwarp(EVERY_LANE)
+                strip = int32(strip + cuda.gridDim.y)
+
+    return kernel(mark_closest)
+
+
+@step
+def _levels(
+    work: Array, lines_at: int, cells_at: int, words: int, window: int, planes: Array, at: int
+) -> None:
+    """Leave a tile's levels where its planes will be: byte n of a line's word c is cell 8n + c."""
+    group, part = cuda.threadIdx.x >> 2, cuda.threadIdx.x & 3
+    dots = cuda.local.array((4, 4, 2), int32)  # [m, n, e]: line 8m + group, cell 8n + 2 part + e
+    ours, theirs = cuda.local.array((4, 2), uint32), cuda.local.array((4, 2), uint32)
+    for m in range(4):
+        for n in range(4):
+            dots[m, n, 0] = dots[m, n, 1] = 0
+    for first in range(0, window * words, 8):  # a stack is consecutive words
+        start, left = group * words + part + first, int32(window * words - first - part)
+        for m in range(4):
+            for half in range(2):
+                word = start + (8 * m * words + 4 * half)
+                ours[m, half] = work[index(lines_at + word)] if left > 4 * half else uint32(0)
+                theirs[m, half] = work[index(cells_at + word)]
+        for m in range(0, 4, 2):
+            for n in range(4):
+                a = ours[m, 0], ours[m + 1, 0], ours[m, 1], ours[m + 1, 1]
+                c = dots[m, n, 0], dots[m, n, 1], dots[m + 1, n, 0], dots[m + 1, n, 1]
+                c = multiply_tiles((*a, theirs[n, 0], theirs[n, 1], *c))
+                dots[m, n, 0], dots[m, n, 1], dots[m + 1, n, 0], dots[m + 1, n, 1] = c
+    for m in range(4):
+        for e in range(2):
+            (high,) = push_bytes((dots[m, 3, e] >> 7, dots[m, 2, e] >> 7, 0))
+            (levels,) = push_bytes((dots[m, 1, e] >> 7, dots[m, 0, e] >> 7, high))
+            planes[index(at + _unclashing(2 * part + e, 8 * m + group))] = levels
+    cuda.syncwarp(EVERY_LANE)
+
+
+@step
+def _unclashing(word: int, line: int) -> int:
+    """Where a word of levels waits, such that lanes always use different banks of memory."""
+    return word * WARP + (line ^ word >> 1 << 3)
+
+
+@step
+def _slice_bits(planes: Array, at: int, cells: int) -> None:
+    """Turn a tile's levels into planes, in place. Levels after the first `cells` become 0."""
+    words = cuda.local.array(PLANES, uint32)
+    for word in range(PLANES):
+        words[word] = planes[index(at + _unclashing(word, cuda.threadIdx.x))]
+    cuda.syncwarp(EVERY_LANE)
+    for stage in range(3):
+        for low in range(PLANES):
+            high = low | 1 << stage
+            if high != low:
+                words[low], words[high] = _trade_bits(words[low], words[high], 1 << stage)
+    inside = uint32((1 << min(cells, WARP)) - 1)
+    for bit in range(PLANES):
+        planes[index(at + cuda.threadIdx.x + bit * WARP)] = words[bit] & inside
+
+
+@step
+def _trade_bits(low: int, high: int, width: int) -> tuple[int, int]:
+    """One stage of transposing a matrix of bits: two rows trade runs of `width`."""
+    runs = uint32(EVERY_LANE // ((1 << width) + 1))
+    (lows,), (highs,) = mix_bits((runs, low, high << width)), mix_bits((runs, low >> width, high))
+    return uint32(lows), uint32(highs)
+
+
+@step
+def _flip_tile(marks: int) -> int:
+    """Transpose the 32 × 32 bits that a warp holds."""
+    for stage in range(5):
+        other = uint32(cuda.shfl_xor_sync(EVERY_LANE, int32(marks), 1 << stage))
+        as_low, as_high = (
+            _trade_bits(marks, other, 1 << stage),
+            _trade_bits(other, marks, 1 << stage),
+        )
+        marks = as_high[1] if cuda.threadIdx.x >> stage & 1 else as_low[0]
+    return marks
+
+
+@step
+def _threshold(search: Search) -> int:
+    """The line's (keep + 1)-th highest level. Written out, so that each pass is made for its bit."""
+    level = _raise(_raise(_raise(_raise(int32(0), 7, search), 6, search), 5, search), 4, search)
+    return _raise(_raise(_raise(_raise(level, 3, search), 2, search), 1, search), 0, search)
+
+
+@step
+def _raise(threshold: int, bit: int, search: Search) -> int:
+    """Set the bit if more than `keep` cells still reach the threshold."""
+    planes, at, tiles, keep, counts = search
+    pivot, count = int32(threshold | 1 << bit), uint32(0)
+    tile = int32(cuda.threadIdx.y)
+    while tile < tiles:
+        cells = _above(planes, at + tile * TILE_WORDS, pivot, bit, EVERY_LANE)
+        count = uint32(count + cuda.popc(cells))
+        tile = int32(tile + cuda.blockDim.y)
+    cuda.atomic.add(counts, index(bit * WARP + cuda.threadIdx.x), count)
+    cuda.syncthreads()
+    counts[index((bit + 1) % PLANES * WARP + cuda.threadIdx.x)] = 0  # every warp has now read it
+    return pivot if counts[index(bit * WARP + cuda.threadIdx.x)] > keep else threshold
+
+
+@step
+def _above(planes: Array, at: int, pivot: int, lowest: int, ties: int) -> int:
+    """The cells of a tile that exceed `pivot` in the bits from `lowest` up, and `ties` if equal."""
+    above = uint32(ties)
+    for bit in range(PLANES):
+        if bit >= lowest:
+            plane = planes[index(at + cuda.threadIdx.x + bit * WARP)]
+            clear = uint32((pivot >> bit & 1) - 1)
+            above = uint32(plane & above | clear & (plane | above))
+    return above

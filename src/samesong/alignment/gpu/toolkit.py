@@ -1,0 +1,81 @@
+"""All that the kernels use of Numba-CUDA. The tests put a simulator in this module's place.
+
+Numba widens arithmetic to 64 bits. A cast of the result lets the compiler narrow it again.
+"""
+
+import warnings
+from collections.abc import Callable
+from typing import Any, TypeAlias, TypeVar, cast
+
+from llvmlite import ir
+from numba import cuda as cuda
+from numba import types
+from numba.cuda.core.errors import NumbaPerformanceWarning
+from numba.cuda.cudadrv.error import CudaDriverError
+from numba.cuda.extending import intrinsic
+
+Array: TypeAlias = Any  # in the GPU's memory, or in a thread's registers
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+CudaError: type[Exception] = CudaDriverError
+
+int32: Callable[[int], int] = types.int32
+uint32: Callable[[int], int] = types.uint32
+index: Callable[[int], int] = types.uint64  # an unsigned index is not tested for being negative
+
+warnings.filterwarnings("ignore", "(?s).*Grid size .* under-utilization", NumbaPerformanceWarning)
+
+
+def kernel(function: Callable[..., None]) -> Any:
+    """Compile a function to launch, and cache it on disk as `samesong.jit` does."""
+    try:
+        return cuda.jit(function, cache=True, lto=False)
+    except RuntimeError:  # nowhere to write
+        return cuda.jit(function, lto=False)
+
+
+def step(function: Function) -> Function:
+    """Compile a function that is inlined into the kernels that call it."""
+    return cast(Function, cuda.jit(function, device=True, forceinline=True, lto=False))
+
+
+def _instruction(text: str, results: int, operands: int) -> Callable[..., Any]:
+    """One PTX instruction, as a function from a tuple of 32-bit words to another."""
+    word = ir.IntType(32)
+    returned = ir.LiteralStructType([word] * results) if results > 1 else word
+    constraints = ",".join(["=r"] * results + ["r"] * operands)
+
+    def definition(_: Any, values: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            words = [
+                context.cast(builder, builder.extract_value(args[0], n), kind, types.int32)
+                for n, kind in enumerate(values)
+            ]
+            function = ir.FunctionType(returned, [word] * operands)
+            result = builder.asm(function, text, constraints, words, side_effect=results > 1)
+            if results == 1:
+                return context.make_tuple(builder, signature.return_type, [result])
+            parts = [builder.extract_value(result, n) for n in range(results)]
+            return context.make_tuple(builder, signature.return_type, parts)
+
+        return types.UniTuple(types.int32, results)(values), emit
+
+    definition.__name__ = definition.__qualname__ = text.partition(".")[0]
+    return cast(Callable[..., Any], intrinsic(definition))
+
+
+# The warp computes C + A·Bᵀ from 16 rows of A and 8 of B, each of eight words of four signed bytes.
+# Lane 4g + t gives A[g, t], A[g + 8, t], A[g, t + 4], A[g + 8, t + 4], B[g, t] and B[g, t + 4]. It
+# then gives, and gets back, C[g, 2t], C[g, 2t + 1], C[g + 8, 2t] and C[g + 8, 2t + 1].
+multiply_tiles = _instruction(
+    "mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32"
+    " {$0, $1, $2, $3}, {$4, $5, $6, $7}, {$8, $9}, {$10, $11, $12, $13};",
+    results=4,
+    operands=10,
+)
+
+# (a, b, c) → c << 16 | a << 8 | b, with a and b clipped to 0 … 255.
+push_bytes = _instruction("cvt.pack.sat.u8.s32.b32 $0, $1, $2, $3;", results=1, operands=3)
+
+# (mask, a, b) → a's bits where the mask is set, and b's elsewhere. The compiler would take three.
+mix_bits = _instruction("lop3.b32 $0, $1, $2, $3, 0xCA;", results=1, operands=3)

@@ -1,0 +1,61 @@
+"""Analysis on a Dask cluster. The client reads each file, since the workers may not see it."""
+
+from collections.abc import Generator, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from samesong.audio import Audio
+from samesong.cluster import CrashError, connect
+from samesong.compute import run_ahead
+from samesong.descriptors.analysis import analyse
+from samesong.descriptors.track import Track
+from samesong.errors import AudioError
+
+LARGEST_BYTES = 1 << 28  # a larger file, such as a film, is quicker to analyse than to send
+LOOKAHEAD = 3  # files for each of the cluster's threads; the scheduler holds them in memory
+
+
+def on_cluster(
+    names: list[str], descriptors: Sequence[str], address: str
+) -> Generator[Track | AudioError, None, None]:
+    """Each file's track, or the reason that it has none."""
+    cluster = connect(address)
+
+    def submit(name: str) -> Any:
+        if content := _read(Path(name)):
+            return cluster.submit(_analyse, content, descriptors)
+        here: Future[Track | str] = Future()
+        here.set_result(_attempt(name, descriptors))
+        return here
+
+    for name, future in run_ahead(submit, names, LOOKAHEAD * cluster.threads()):
+        try:
+            outcome = cluster.result(future)
+        except CrashError:
+            outcome = "it crashed every worker that tried it"
+        yield outcome if isinstance(outcome, Track) else AudioError(name, outcome)
+
+
+def _read(path: Path) -> bytes | None:
+    """The content to send. Analysing here instead says what is wrong with an unreadable file."""
+    with suppress(OSError):
+        if path.is_file() and path.stat().st_size <= LARGEST_BYTES:
+            return path.read_bytes()
+    return None
+
+
+def _analyse(content: bytes, descriptors: Sequence[str]) -> Track | str:
+    with TemporaryDirectory(prefix="samesong-") as folder:
+        copy = Path(folder, "audio")
+        copy.write_bytes(content)
+        return _attempt(str(copy), descriptors)
+
+
+def _attempt(name: str, descriptors: Sequence[str]) -> Track | str:
+    try:
+        return analyse(Audio(name), descriptors)
+    except AudioError as error:
+        return error.reason
