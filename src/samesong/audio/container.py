@@ -32,10 +32,9 @@ class Link:
 
     def open(self) -> InputContainer:
         """The container, which has an audio stream."""
-        options = {
-            "protocol_whitelist": "none",  # so a playlist can reach no URL and no other file
-            "ignore_length": str(int(headers.overruns(self._file))),
-        }
+        options = {"protocol_whitelist": "none"}  # a playlist can reach no URL and no other file
+        if headers.overruns(self._file):
+            options["ignore_length"] = "1"
         self.seek(0)
         container: InputContainer = av.open(self, "r", container_options=options, **_LENIENT_TAGS)
         if not container.streams.audio:

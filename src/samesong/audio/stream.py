@@ -18,7 +18,7 @@ MAX_HOURS = 12
 MIN_RATE, MAX_RATE = 4_000, 768_000
 MAX_CHANNELS = 64
 MAX_SAMPLE = 2.0**32  # anything larger is damage, even in an array on the scale of 32-bit integers
-OPPOSITE = -0.5  # the correlation below which a channel is taken to be wired the wrong way
+OPPOSITE = -0.8  # the correlation below which a channel is taken to be wired the wrong way
 BASS_HERTZ = 100  # where that correlation is measured
 
 _DAMAGED = "damaged or cut off: what could be decoded was used"

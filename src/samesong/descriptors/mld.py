@@ -19,6 +19,7 @@ HELD_DISCOUNT = 0.8
 BACKGROUND_DISCOUNT = 0.6
 BACKGROUND_FRAMES = 10  # each way: a second in all
 SHARPNESS = 6
+PHRASING_FRAMES = 7  # singers place a note up to a third of a second early or late
 
 _RANGE = slice(OCTAVE_BINS, OCTAVE_BINS + 160)  # C2 to 1.4 kHz
 _HARMONICS = (band(1000, 1.4)[:, None] * harmonic_sum(16, 0.92) * band(330, 0.9))[:, _RANGE].copy()
@@ -30,4 +31,5 @@ def salience(spectrum: Spectrum) -> Floats:
     moving -= BACKGROUND_DISCOUNT * moving_mean(moving, BACKGROUND_FRAMES)
     sums = project(np.maximum(moving, 0, out=moving), _HARMONICS)
     contrast = sums.max(axis=1, keepdims=True) / (sums.mean(axis=1, keepdims=True) + TINY)
-    return np.asarray(sharpened(sums, SHARPNESS) * np.maximum(contrast - 1, 0) ** 2)
+    notes = sharpened(sums, SHARPNESS) * np.maximum(contrast - 1, 0) ** 2
+    return np.asarray(notes + moving_mean(notes, PHRASING_FRAMES))
