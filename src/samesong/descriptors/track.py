@@ -11,7 +11,7 @@ DEFAULT_DESCRIPTORS = ("hpcp", "melody", "bass")
 
 FINGERPRINT_BANDS = 32
 FINGERPRINT_SECONDS = 0.371  # of one step
-FINGERPRINT_DECIBELS = 0.5  # of one unit
+FINGERPRINT_DECIBELS = 1 / 3  # of one unit
 
 
 @dataclass(frozen=True, eq=False)

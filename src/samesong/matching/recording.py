@@ -1,4 +1,8 @@
-"""Whether two tracks hold the very same sound, from their fingerprints."""
+"""Whether two tracks hold the very same sound, from their fingerprints.
+
+Encoding and mastering change a spectrum smoothly, or a little everywhere, or in its valleys. A
+voice or an instrument that is added, removed or replaced changes a few of its peaks by much.
+"""
 
 from dataclasses import dataclass
 
@@ -6,17 +10,41 @@ import numpy as np
 import scipy.fft
 from numpy.typing import NDArray
 
-from samesong.descriptors.track import FINGERPRINT_DECIBELS, FINGERPRINT_SECONDS, Track
+from samesong.descriptors.track import (
+    FINGERPRINT_BANDS,
+    FINGERPRINT_DECIBELS,
+    FINGERPRINT_SECONDS,
+    Track,
+)
 
 Floats = NDArray[np.float32]
+Levels = NDArray[np.uint8] | Floats  # (steps, bands), in a fingerprint's units
 
-SILENCE = 45.0  # decibels below the track's loudest step
-EDGE = 2  # steps at each end of a sound whose levels depend on where it was cut
-CANDIDATES = 4  # offsets to verify, since choruses repeat
-STRETCH = 8  # steps (3 s) over which a difference is measured
-MIN_STEPS = 12
-FLOOR = 0.1
-SAME = 0.14
+SILENCE = 45  # decibels below a track's loudest moment
+EDGE = 2  # steps at each end of a sound, whose levels depend on where it was cut
+MIN_STEPS = 12  # between the edges: 6 s in all
+
+CANDIDATES = 8  # offsets to verify, since choruses repeat
+LIKELY = 0.6  # the mean correlation at an offset where all the sound may be shared
+CHANCE = 2.2  # times √steps: a summed correlation that unrelated songs seldom reach
+
+NEAR_MASK = 0.4  # of the power in nearby bands: codecs fill the valleys up to here
+FAR_MASK = 0.05  # of the mean power of all bands: clipping fills them up to here
+EQUALISER_DEGREE = 6  # of the polynomial over the bands that a remaster may add to the levels
+
+STRETCH = 24  # steps (9 s) over which a difference is measured
+MAX_DIFFERENCE = 0.4  # decibels: most copies stay under 0.3, a muted melody makes over 1
+MAX_DRIFT = 0.1  # steps between the offsets of the two halves: a copy at another speed has more
+MIN_CORRELATION = 0.8  # different noises and tones are all much alike, and fail only this
+
+_BANDS = np.arange(FINGERPRINT_BANDS, dtype=np.float32)
+_NEARBY = np.exp(-0.5 * ((_BANDS[:, None] - _BANDS) / 1.5) ** 2)
+_NEARBY /= _NEARBY.sum(axis=0)
+_SAME = np.eye(FINGERPRINT_BANDS, dtype=np.float32)
+_MASKING = _SAME + NEAR_MASK * _NEARBY + FAR_MASK / FINGERPRINT_BANDS
+_CONTRAST = _SAME - _NEARBY
+_CURVES = np.polynomial.chebyshev.chebvander(2 * _BANDS / _BANDS[-1] - 1, EQUALISER_DEGREE)
+_LOG_POWER = float(np.log(10) / 10)  # of a decibel
 
 
 @dataclass(frozen=True)
@@ -33,74 +61,148 @@ class Overlap:
     same_recording: bool
 
 
+@dataclass(frozen=True)
+class _Agreement:
+    place: float  # the step of the longer sound at which the shorter begins
+    steps: range  # of the shorter
+    difference: float  # decibels
+
+
 def shared_sound(query: Track, reference: Track) -> Overlap | None:
     """The longest stretch of sound that is in both tracks, if there is one."""
-    (a0, a), (b0, b) = _sounding(query), _sounding(reference)
-    if min(len(a), len(b)) < MIN_STEPS + 2 * EDGE:
+    if not (len(query.fingerprint) and len(reference.fingerprint)):
         return None
-    swap = len(a) > len(b)
-    short, long = (b, a) if swap else (a, b)
-    for shift in _shifts(short, long):
-        first = max(EDGE, int(np.ceil(1 - shift)))
-        last = min(len(short) - EDGE, int(len(long) - 2 - shift))
-        if last - first < MIN_STEPS:
-            continue
-        errors = _errors(short[first:last], _resampled(long, first + shift, last - first))
-        if errors.max() < SAME:
-            lag, skip = (-shift, a0 + shift) if swap else (shift, a0)
-            offset = (lag + b0 - a0) * FINGERPRINT_SECONDS
-            start, end = (
-                (skip + first - EDGE) * FINGERPRINT_SECONDS,
-                (skip + last + EDGE) * FINGERPRINT_SECONDS,
-            )
-            whole = last - first >= len(short) - 2 * EDGE - 2
-            return Overlap(offset, (start, end), (start + offset, end + offset), whole)
-    return None
-
-
-def _sounding(track: Track) -> tuple[int, Floats]:
-    loudest = track.fingerprint.max(axis=1, initial=0)
-    steps = np.flatnonzero(loudest > loudest.max(initial=0) - SILENCE / FINGERPRINT_DECIBELS)
-    first, last = (steps[0], steps[-1] + 1) if len(steps) else (0, 0)
-    return int(first), track.fingerprint[first:last] * np.float32(
-        FINGERPRINT_DECIBELS * np.log(10) / 20
+    (inside, short), (_, long) = sorted(
+        ((_inside(track.fingerprint), track) for track in (query, reference)),
+        key=lambda entry: (len(entry[0]), entry[1].fingerprint.tobytes()),
     )
+    if len(inside) < MIN_STEPS:
+        return None
+    levels = short.fingerprint[inside.start : inside.stop]
+    verified = (_verify(levels, long.fingerprint, at) for at in _places(levels, long.fingerprint))
+    best = max(filter(None, verified), key=lambda a: (len(a.steps), -a.difference), default=None)
+    if best is None:
+        return None
+    first = best.steps.start - EDGE * (best.steps.start == 0)
+    last = best.steps.stop + EDGE * (best.steps.stop == len(inside))
+    start, end = ((inside.start + step) * FINGERPRINT_SECONDS for step in (first, last))
+    offset = (best.place - inside.start) * FINGERPRINT_SECONDS
+    there = max(start + offset, 0.0), min(end + offset, long.duration)
+    whole = len(best.steps) == len(inside)
+    if short is query:
+        return Overlap(offset, (start, end), there, whole)
+    return Overlap(-offset, there, (start, end), whole)
 
 
-def _changes(levels: Floats) -> Floats:
-    changes = np.diff(levels[:, 0::2] - levels[:, 1::2], axis=0)
-    return changes / (np.linalg.norm(changes, axis=1, keepdims=True) + np.float32(0.05))
+def _audible(levels: Levels) -> NDArray[np.bool_]:
+    return np.asarray((levels > 255 - round(SILENCE / FINGERPRINT_DECIBELS)).any(axis=1))
 
 
-def _shifts(short: Floats, long: Floats) -> list[float]:
+def _inside(levels: Levels) -> range:
+    """The steps from the first sound to the last, less the edges."""
+    steps = np.flatnonzero(_audible(levels))
+    return range(steps[0] + EDGE, steps[-1] + 1 - EDGE)
+
+
+def _power(levels: Levels) -> Floats:
+    return np.asarray(np.exp(levels * np.float32(FINGERPRINT_DECIBELS * _LOG_POWER)), np.float32)
+
+
+def _relief(levels: Levels) -> Floats:
+    """Each band's decibels above the nearby bands, once the valleys are filled in."""
+    return np.asarray(np.log(_power(levels) @ _MASKING) @ (_CONTRAST / _LOG_POWER), np.float32)
+
+
+def _places(short: Levels, long: Levels) -> list[float]:
+    """The fractional steps of `long` at which `short` may begin."""
+    audible = _audible(short)[1:-1]
     size = scipy.fft.next_fast_len(len(short) + len(long), real=True)
-    a, b = (scipy.fft.rfft(_changes(levels).T, size) for levels in (short, long))
-    sums = np.roll(scipy.fft.irfft((a.conj() * b).sum(axis=0), size), len(short))
-    left, top, right = sums[:-2], sums[1:-1], sums[2:]
-    peaks = np.flatnonzero((top > left) & (top >= right))
-    left, top, right = left[peaks], top[peaks], right[peaks]
-    between = 0.5 * (left - right) / (left - 2 * top + right)
-    best = np.argsort(0.25 * (left - right) * between - top)[:CANDIDATES]
-    return [float(peaks[i] + 1 + between[i] - len(short)) for i in best]
+    first, second = (scipy.fft.rfft(x, size) for x in (_changes(short) * audible, _changes(long)))
+    sums = np.roll(scipy.fft.irfft((first.conj() * second).sum(axis=0), size), len(short))
+    peaks = 1 + np.flatnonzero((sums[1:-1] > sums[:-2]) & (sums[1:-1] >= sums[2:]))
+    rise, fall = sums[peaks] - sums[peaks - 1], sums[peaks] - sums[peaks + 1]
+    between = 0.5 * (rise - fall) / (rise + fall)
+    heights = sums[peaks] + 0.25 * (rise - fall) * between
+    wholes = min(int(np.sum(heights > LIKELY * audible.sum())), CANDIDATES)
+    part = int(heights.max(initial=0) > CHANCE * audible.sum() ** 0.5)
+    best = np.argsort(-heights)[: max(wholes, part)]
+    return [float(peaks[i] + between[i] - len(short)) for i in best]
 
 
-def _resampled(levels: Floats, start: float, steps: int) -> Floats:
-    whole, t = int(start), start % 1
+def _changes(levels: Levels) -> Floats:
+    """The direction in which every other band moves over two steps, `(bands / 2, steps - 2)`."""
+    bands = _relief(levels).T[::2]
+    changes: Floats = np.subtract(bands[:, 2:], bands[:, :-2], order="C")
+    changes /= np.sqrt(np.square(changes).sum(axis=0) + FINGERPRINT_DECIBELS**2)
+    return changes
+
+
+def _verify(short: Levels, long: Levels, place: float) -> _Agreement | None:
+    """The longest run of steps in which nothing tells the sounds apart, if `short` is there."""
+    other = _interpolate(long, place, len(short))
+    heard = _audible(short) | _audible(other)
+    other += _equaliser(short[heard], other[heard])
+    ours, theirs = _relief(short) * heard[:, None], _relief(other) * heard[:, None]
+    gaps, slopes = ours - theirs, np.gradient(ours + theirs, axis=0) / 2
+    stretch, lag = min(STRETCH, len(short)), _lag(gaps, slopes)
+    differences = _differences(gaps - lag * slopes, stretch)
+    ends = np.flatnonzero(np.diff(differences < MAX_DIFFERENCE, prepend=False, append=False))
+    if not len(ends):
+        return None
+    start, stop = ends.reshape(-1, 2)[(ends[1::2] - ends[::2]).argmax()]
+    steps = start + np.flatnonzero(heard[start : stop + stretch - 1])
+    if len(steps) < MIN_STEPS or _correlation(ours[steps], theirs[steps]) < MIN_CORRELATION:
+        return None
+    early, late = (_lag(gaps[half], slopes[half]) for half in np.array_split(steps, 2))
+    if abs(late - early) > MAX_DRIFT:
+        return None
+    run = range(start, stop + stretch - 1)
+    return _Agreement(place + (early + late) / 2, run, float(differences[start:stop].mean()))
+
+
+def _interpolate(levels: Levels, start: float, steps: int) -> Floats:
+    """Rows from a fractional step on, by a Catmull-Rom spline. Beyond the ends is silence."""
+    whole, t = int(start // 1), start % 1
+    rows = np.arange(whole - 1, whole + steps + 2)
+    known = levels.take(rows, axis=0, mode="clip").astype(np.float32)
+    known[(rows < -EDGE) | (rows >= len(levels) + EDGE)] = 0
     u = 1 - t
-    weights = (
-        -0.6 * t * u * u,
-        u + t * u * (1 - 1.4 * t),
-        t + t * u * (1 - 1.4 * u),
-        -0.6 * t * t * u,
+    outer = -0.5 * t * u * (u * known[:-3] + t * known[3:])
+    inner = u * (1 + t - 1.5 * t * t) * known[1:-2] + t * (1 + u - 1.5 * u * u) * known[2:-1]
+    return np.asarray(outer + inner, np.float32)
+
+
+def _equaliser(wanted: Levels, levels: Floats) -> Floats:
+    """The smooth curve that takes levels closest to those wanted, in the peaks that they share."""
+    gaps = wanted - levels
+    ours, theirs = (power / (power @ _MASKING) for power in map(_power, (wanted, levels)))
+    weights = ours * theirs
+    misfits = np.einsum("sb,sb->s", weights, np.square(gaps @ _CONTRAST))
+    weights /= (1 + misfits / np.einsum("sb->s", weights))[:, None] ** 2
+    trust = np.einsum("sb->b", weights) + 1e-20
+    means = np.einsum("sb,sb->b", weights, gaps) / trust
+    fit = np.linalg.lstsq(_CURVES * trust[:, None] ** 0.25, means * trust**0.25)[0]
+    return np.asarray(_CURVES @ fit, np.float32)
+
+
+def _lag(gaps: Floats, slopes: Floats) -> float:
+    """The small error in the offset, in steps, that best explains the gaps."""
+    return float(np.vdot(slopes, gaps) / (np.vdot(slopes, slopes) + 1))
+
+
+def _differences(gaps: Floats, stretch: int) -> NDArray[np.float64]:
+    """For each stretch, by how much its largest gaps exceed its usual ones: ‖g‖₄ − 0.7 ‖g‖₁."""
+    window = np.full(stretch, 1 / (stretch * FINGERPRINT_BANDS))
+    fourths, firsts = (
+        np.convolve(np.einsum("sb->s", sizes), window, "valid")
+        for sizes in (np.square(np.square(gaps)), np.abs(gaps))
     )
-    return sum(w * levels[whole - 1 + i : whole - 1 + i + steps] for i, w in enumerate(weights))
+    return np.asarray(fourths**0.25 - 0.7 * firsts, np.float64)
 
 
-def _errors(a: Floats, b: Floats) -> Floats:
-    gap = a - b
-    loud = np.minimum(a - a.max(axis=1, keepdims=True), b - b.max(axis=1, keepdims=True))
-    weights = 1 / (1 + FLOOR**2 * np.exp(-2 * loud))
-    for axis in (1, 0, 1):
-        gap -= (gap * weights).sum(axis, keepdims=True) / weights.sum(axis, keepdims=True)
-    errors = (gap * gap * weights).sum(axis=1) / weights.sum(axis=1)
-    return np.sqrt(np.convolve(errors, np.ones(STRETCH) / STRETCH, "valid"))
+def _correlation(first: Floats, second: Floats) -> float:
+    """Of how the bands vary in time. What varies only by rounding counts for nothing."""
+    first, second = first - first.mean(axis=0), second - second.mean(axis=0)
+    rounding = first.size * FINGERPRINT_DECIBELS**2 / 12
+    spread = np.vdot(first, first) + np.vdot(second, second) + rounding
+    return float(2 * np.vdot(first, second) / spread)
