@@ -1,9 +1,11 @@
 """Against a real scheduler and two worker processes, all on loopback."""
 
 import gc
+import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 from contextlib import contextmanager
 
@@ -119,6 +121,14 @@ def test_alignment_survives_a_killed_worker(servers):
     assert len(servers.client.nthreads()) == 1
 
 
+def test_a_worker_may_die_while_descriptors_are_on_their_way(servers):
+    victim = servers.workers.pop()
+    victim.send_signal(signal.SIGSTOP)
+    threading.Timer(1, victim.kill).start()
+    remote = samesong.pairwise(FRAMES[:5], scheduler=servers.address)
+    assert remote.dmax.tolist() == samesong.pairwise(FRAMES[:5]).dmax.tolist()
+
+
 def test_analysis_survives_a_killed_worker(servers, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)  # so these relative paths name nothing for the workers
     samples = np.sin(np.cumsum(np.repeat(np.arange(10, 30) / 100, 4000))).astype(np.float32)
@@ -152,11 +162,9 @@ def test_descriptors_travel_once_and_are_taken_back(servers):
     assert again.qmax.tolist() == first.qmax.tolist() == align(sequences, jobs).qmax.tolist()
 
     sequences = Sequences.pack(FRAMES, Settings(window=5))
+    gc.collect()
     align(sequences, jobs, compute=compute)
-    assert [len(held) == 1 and held.keys() != parcels[0].keys() for held in servers.parcels()] == [
-        True,
-        True,
-    ]
+    assert all(len(held) == 1 and held.keys() != parcels[0].keys() for held in servers.parcels())
     cluster.connect(servers.address).client.close()
     eventually(lambda: servers.parcels() == [{}, {}])
 

@@ -1,23 +1,25 @@
 """A Dask cluster. Its workers need samesong, and none of the client's files."""
 
 import threading
+import time
 import uuid
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from samesong import extras
-from samesong.errors import UnavailableError
+from samesong.errors import SamesongError, UnavailableError
 
 distributed: Any = extras.require("distributed", extra="cluster")
 
-CONNECT_SECONDS = 5
+CONNECT_SECONDS = 3
 WORKER_SECONDS = 60  # how long a cluster may have no worker: enough to start or restart one
 CHECK_SECONDS = 5  # between looks at the workers while a result is awaited
+NOTICE_SECONDS = 1  # for the scheduler to notice that a worker has died
 
 
 class CrashError(UnavailableError):
@@ -37,7 +39,7 @@ class Cluster:
                 address, timeout=CONNECT_SECONDS, set_as_default=False, name="samesong"
             )
         except (OSError, ValueError) as error:
-            reason = error.__cause__ or error
+            reason = str(error.__cause__ or error).rpartition(": ")[2]
             raise UnavailableError(
                 f"cannot reach a Dask scheduler at {address}: {reason}"
             ) from error
@@ -64,13 +66,26 @@ class Cluster:
         with self._lock, self._failures():
             for name in self._sent - set(self._names.values()):  # their values no longer exist
                 self._sent.remove(name)
-                self.client.unregister_worker_plugin(name)
+                with suppress(OSError):  # a worker died meanwhile; the others were still told
+                    self.client.unregister_worker_plugin(name)
             if value not in self._names:
                 name = f"{self.client.id}/{uuid.uuid4().hex}"
-                self.client.register_plugin(_Parcel(value), name=name)
+                self._send(_Parcel(value), name)
                 self._names[value] = name
                 self._sent.add(name)
             return self._names[value]
+
+    def _send(self, parcel: "_Parcel", name: str) -> None:
+        """Dask gives up if a worker dies meanwhile. Try again for as long as that is the cause."""
+        while True:
+            workers = self.client.nthreads().keys()
+            try:
+                self.client.register_plugin(parcel, name=name)
+                return
+            except OSError:
+                time.sleep(NOTICE_SECONDS)
+                if workers <= self.client.nthreads().keys():
+                    raise
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """A future, for `result`. The scheduler holds the arguments until it is dropped."""
@@ -120,10 +135,13 @@ def shared(name: str) -> Any:
 
 
 def _call(wanted: str, function: Callable[..., Any], *arguments: Any) -> Any:
+    worker = f"the Dask worker at {distributed.get_worker().address}"
     if wanted != _VERSION:
-        worker = distributed.get_worker().address
-        raise UnavailableError(f"the Dask worker at {worker} has samesong {_VERSION}, not {wanted}")
-    return function(*arguments)
+        raise UnavailableError(f"{worker} has samesong {_VERSION}, not {wanted}")
+    try:
+        return function(*arguments)
+    except SamesongError as error:
+        raise UnavailableError(f"on {worker}: {error}") from error
 
 
 class _Parcel(distributed.WorkerPlugin):  # type: ignore[misc]

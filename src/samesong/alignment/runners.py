@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from samesong.alignment import cpu, gpu
 from samesong.alignment.sequences import Sequences
+from samesong.alignment.settings import Settings
 from samesong.compute import Compute, run_ahead
 from samesong.errors import UnavailableError
 
@@ -45,7 +46,9 @@ def on_machine(
 ) -> Runner:
     """This machine's best for jobs of so many `cells` in all and in the `largest`."""
     on_cpu = partial(cpu.score_block, sequences, dmax=dmax)
-    if device := gpu.finder.choose(compute, cells, largest):
+    if isinstance(sequences.settings, Settings) and (
+        device := gpu.finder.choose(compute, cells, largest)
+    ):
         return _on_gpu(device, sequences, dmax, on_cpu if compute.device == "auto" else None)
     threads = compute.cores if cells > THREAD_CELLS[0] else 1
     return Runner(partial(_on_threads, on_cpu, threads), threads, THREAD_CELLS)
@@ -72,7 +75,7 @@ def _on_threads(score: Callable[[Jobs], Units], threads: int, blocks: Iterable[J
         yield from ((jobs, score(jobs)) for jobs in blocks)
         return
     with ThreadPoolExecutor(threads) as pool:
-        for jobs, future in run_ahead(partial(pool.submit, score), blocks, 2 * threads):
+        for jobs, future in run_ahead(lambda jobs: pool.submit(score, jobs), blocks, 2 * threads):
             yield jobs, future.result()
 
 

@@ -79,7 +79,7 @@ def device_array(size, dtype, stream=None):
 
 
 def _meet(scope, combine, value=None):
-    """Wait for the warp or the block. `combine` maps all of their values to all of their results."""
+    """Wait for the warp or the block. `combine` maps all their values to all their results."""
     return getcurrent().parent.switch((scope, combine, value))
 
 
@@ -163,7 +163,8 @@ class kernel:
         def launch(*arguments):
             arguments = [tuple(map(int, a)) if isinstance(a, tuple) else a for a in arguments]
             cuda.gridDim, cuda.blockDim = _dimensions(grid), _dimensions(threads)
-            for cuda.blockIdx in _indices(cuda.gridDim):
+            for place in _indices(cuda.gridDim):
+                cuda.blockIdx = place
                 shared = device_array(shared_bytes // 4, np.uint32)
                 cuda.shared = SimpleNamespace(array=lambda size, cast, shared=shared: shared)
                 _run_block(lambda _: self._function(*arguments))

@@ -20,8 +20,8 @@ STREAMS = 4  # blocks in flight, so that the host's work and each launch's strag
 BLOCK_BYTES = 1 << 31  # a bound on a block's workspace, which is about three times its true size
 THREADS = 128  # in a block of threads that has no other need
 TILES_A_WARP, MOST_WARPS = 4, 8  # short lines get fewer warps, which then wait less on one another
-# Lines are launched in classes of at most this many tiles. The last fills the 48 kB of shared memory
-# that any launch may have, and longer lines spill into main memory.
+# Lines are launched in classes of at most this many tiles. The last fills the 48 kB of shared
+# memory that any launch may have, and longer lines spill into main memory.
 CLASSES = (4, 8, 16, 24, 32, 47)
 SPILL_WORDS = 1 << 25
 SPREAD = 2048  # blocks of threads that fill a GPU: fewer jobs than this are shared out by strips

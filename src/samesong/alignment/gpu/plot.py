@@ -187,7 +187,7 @@ def _flip_tile(marks: int) -> int:
 
 @step
 def _threshold(search: Search) -> int:
-    """The line's (keep + 1)-th highest level. Written out, so that each pass is made for its bit."""
+    """The line's (keep + 1)-th highest level. Written out, so each pass is made for its bit."""
     level = _raise(_raise(_raise(_raise(int32(0), 7, search), 6, search), 5, search), 4, search)
     return _raise(_raise(_raise(_raise(level, 3, search), 2, search), 1, search), 0, search)
 
