@@ -28,12 +28,16 @@ def closest(levels, kappa):
     return levels > np.array(thresholds).reshape(-1, 1)
 
 
-def plot(query, reference, shift, settings):
+def levels(query, reference, shift, window):
     """From quantised frames."""
-    query = stack(query.astype(int) - OFFSET, settings.window)
-    reference = stack(transpose(reference.astype(int) - OFFSET, shift), settings.window)
-    levels = np.clip(query @ reference.T // 128, 0, 255)
-    return closest(levels, settings.kappa) & closest(levels.T, settings.kappa).T
+    query = stack(query.astype(int) - OFFSET, window)
+    reference = stack(transpose(reference.astype(int) - OFFSET, shift), window)
+    return np.clip(query @ reference.T // 128, 0, 255)
+
+
+def plot(query, reference, shift, settings):
+    cells = levels(query, reference, shift, settings.window)
+    return closest(cells, settings.kappa) & closest(cells.T, settings.kappa).T
 
 
 def accumulate(plot, settings, dmax):
@@ -57,3 +61,14 @@ def scores(query, reference, shift, settings):
     """Qmax and Dmax in points."""
     cells = plot(query, reference, shift, settings)
     return [np.float32(accumulate(cells, settings, d).max(initial=0) / 100) for d in (False, True)]
+
+
+def graded(query, reference, shift, settings):
+    """The graded score in points."""
+    one, floor, detour = settings.points
+    cells = levels(query, reference, shift, settings.window)
+    g = np.zeros((cells.shape[0] + 2, cells.shape[1] + 2), int).tolist()
+    for (i, j), level in np.ndenumerate(cells):
+        before = max(g[i + 1][j + 1], g[i][j + 1] - detour, g[i + 1][j] - detour)
+        g[i + 2][j + 2] = max(0, int(level) - floor + before)
+    return np.float32(np.max(g) / one)

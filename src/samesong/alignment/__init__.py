@@ -4,9 +4,10 @@ from samesong.alignment.jobs import Scores, align, pairwise
 from samesong.alignment.keys import key_profiles, likeliest_shifts
 from samesong.alignment.path import Path, accumulate, best_path, recurrence_plot
 from samesong.alignment.sequences import Sequences, quantise
-from samesong.alignment.settings import Settings
+from samesong.alignment.settings import Graded, Settings
 
 __all__ = [
+    "Graded",
     "Path",
     "Scores",
     "Sequences",

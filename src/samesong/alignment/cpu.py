@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from samesong.alignment import graded
 from samesong.alignment.plot import column_thresholds, mark_matches, neighbours, row_thresholds
 from samesong.alignment.recurrence import RING_ROWS, Points, advance, best_alignment
 from samesong.alignment.sequences import Sequences
-from samesong.alignment.settings import Settings
+from samesong.alignment.settings import Graded, Settings
 from samesong.alignment.similarity import TOP_ROWS, lay_out, row_stride, stack_similarities
 from samesong.alignment.vector import LANES, aligned_zeros
 from samesong.jit import lean_kernel
@@ -52,6 +53,8 @@ def score_block(sequences: Sequences, jobs: NDArray[np.int64], dmax: bool) -> ND
     Jobs that follow one another with the same reference share its layout.
     """
     settings, starts = sequences.settings, sequences.starts
+    if isinstance(settings, Graded):
+        return graded.score_block(sequences, jobs)
     lengths = starts[jobs[:, :2] + 1] - starts[jobs[:, :2]]
     cells = lengths[:, 0] * (lengths[:, 1] + 3 * LANES)
     whole = (cells <= WHOLE_CELLS) | (lengths.min(axis=1) < settings.window)

@@ -29,6 +29,8 @@ def recurrence_plot(
 ) -> NDArray[np.bool_]:
     """The plot that `align` scores for one job. Row i is the query's stack from frame i."""
     settings, width = sequences.settings, len(sequences[reference])
+    if not isinstance(settings, Settings):
+        raise InputError("a graded alignment has no plot")
     window = int(settings.window)
     rows, columns = max(len(sequences[query]) - window + 1, 0), max(width - window + 1, 0)
     if rows * columns > MAX_CELLS:

@@ -13,6 +13,7 @@ from samesong.alignment.similarity import NOTHING, TOP_ROWS, row_stride
 from samesong.alignment.vector import LANES
 from samesong.jit import lean_kernel, step
 
+BYTE_COUNT = 255  # vectors that can be counted in a byte
 ROWS_AT_ONCE = 16  # their searches overlap in the processor, and they stay in its first cache
 
 
@@ -32,25 +33,26 @@ def column_thresholds(
         threshold = v.splat(np.int8(NOTHING))
         for bit in range(7, -1, -1):
             pivot = v.add(threshold, v.splat(np.int8((1 << bit) - 1)))
-            above = _count_down_columns(levels, TOP_ROWS * stride + j, rows, stride, pivot)
+            above = v.splat(np.int32(0))
+            for first in range(0, rows, BYTE_COUNT):
+                start = (TOP_ROWS + first) * stride + j
+                count = _count_above(levels, start, stride, min(rows - first, BYTE_COUNT), pivot)
+                above = v.add(above, v.convert(count, above))
             raised = v.add(pivot, v.splat(np.int8(1)))
             threshold = v.where_above(above, v.splat(np.int32(keep)), raised, threshold)
         v.store(thresholds, j, threshold)
 
 
 @step
-def _count_down_columns(
-    levels: NDArray[np.int8], top: int, rows: int, stride: int, pivot: v.Vector
+def _count_above(
+    levels: NDArray[np.int8], start: int, stride: int, vectors: int, pivot: v.Vector
 ) -> v.Vector:
-    total = v.splat(np.int32(0))
-    for first in range(0, rows, 255):  # as many as a byte counts
-        count = v.splat(np.uint8(0))
-        for i in range(first, min(first + 255, rows)):
-            level = v.load(levels, top + i * stride)
-            hit = v.where_above(level, pivot, v.splat(np.uint8(1)), v.splat(np.uint8(0)))
-            count = v.add(count, hit)
-        total = v.add(total, v.convert(count, total))
-    return total
+    """In each lane, how many of at most `BYTE_COUNT` vectors exceed the pivot."""
+    count, one, zero = v.splat(np.uint8(0)), v.splat(np.uint8(1)), v.splat(np.uint8(0))
+    for index in range(vectors):
+        level = v.load(levels, start + index * stride)
+        count = v.add(count, v.where_above(level, pivot, one, zero))
+    return count
 
 
 @lean_kernel
@@ -58,7 +60,7 @@ def row_thresholds(
     levels: NDArray[np.int8], rows: int, frames: int, keep: int, thresholds: NDArray[np.int8]
 ) -> None:
     """Each row's threshold."""
-    stride = row_stride(frames)
+    stride, vectors = row_stride(frames), (frames + LANES - 1) // LANES
     for i in range(rows):
         thresholds[i] = NOTHING
     for first in range(0, rows, ROWS_AT_ONCE):
@@ -66,8 +68,11 @@ def row_thresholds(
             for i in range(first, min(first + ROWS_AT_ONCE, rows)):
                 pivot = v.splat(np.int8(thresholds[np.uint64(i)] + (1 << bit) - 1))
                 above = 0
-                for j in range(0, frames, LANES):
-                    above += v.count_above(v.load(levels, (i + TOP_ROWS) * stride + j), pivot)
+                for done in range(0, vectors, BYTE_COUNT):
+                    start, more = (TOP_ROWS + i) * stride + done * LANES, vectors - done
+                    above += v.total(
+                        _count_above(levels, start, LANES, min(more, BYTE_COUNT), pivot)
+                    )
                 thresholds[np.uint64(i)] += (above > keep) << bit
 
 

@@ -3,45 +3,61 @@
 All arithmetic on them is in whole numbers, so every processor and the GPU give the same scores.
 """
 
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from samesong.alignment.settings import Settings
+from samesong.alignment.settings import LONGEST_FRAME, Graded, Settings, frame_length
 from samesong.errors import InputError
+from samesong.jit import lean_kernel
 
-OFFSET = 112  # added to every value; with frames no longer than this, byte products fit 16 bits
+OFFSET = LONGEST_FRAME  # added to every value, so that none is negative
 
 
 def quantise(frames: ArrayLike, window: int, *, name: str = "frames") -> NDArray[np.uint8]:
     """Centre each 12 dimensions of each frame, give the frame one length and round it.
 
-    The length is the greatest at which `window` dot products sum within 16 bits. A frame with no
-    contrast becomes zero, which resembles nothing. The result is stored plus `OFFSET`.
+    A frame with no contrast becomes zero, which resembles nothing. Values are stored plus `OFFSET`.
     """
     try:
-        values = np.array(frames, np.float64)
+        values = np.array(frames, np.float64, order="C")
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} is not an array of numbers: {error}") from error
     if values.shape == (0,):
         values = values.reshape(0, 12)
     if values.ndim != 2 or values.shape[1] % 12 or not values.shape[1]:
         raise InputError(f"{name} must have shape (frames, a multiple of 12), not {values.shape}")
-    if not np.isfinite(values).all():
+    quantised = np.empty(values.shape, np.uint8)
+    if not _round_frames(values, frame_length(window), quantised):
         raise InputError(f"{name} holds NaN or infinity")
-    size = np.sqrt(np.einsum("ij,ij->i", values, values))
-    blocks = values.reshape(-1, 12)
-    values = (blocks - blocks.mean(axis=1, keepdims=True)).reshape(values.shape)
-    contrast = np.sqrt(np.einsum("ij,ij->i", values, values))
-    longest = min(OFFSET, math.isqrt(np.iinfo(np.int16).max // window))
-    values *= ((longest - 1) / np.where(contrast > 1e-6 * size, contrast, np.inf))[:, None]
-    rounded = np.rint(values)
-    too_long = np.einsum("ij,ij->i", rounded, rounded) > longest**2
-    rounded[too_long] = np.trunc(values[too_long])
-    return np.asarray(rounded + OFFSET, np.uint8, order="C")
+    return quantised
+
+
+@lean_kernel
+def _round_frames(frames: NDArray[np.float64], longest: int, quantised: NDArray[np.uint8]) -> bool:
+    """Centres `frames` in place. Returns whether all were finite."""
+    for index, frame in enumerate(frames):
+        size = contrast = length = 0.0
+        for block in range(0, len(frame), 12):
+            mean = 0.0
+            for d in range(block, block + 12):
+                mean += frame[d]
+            mean /= 12
+            size += mean * mean
+            for d in range(block, block + 12):
+                frame[d] -= mean
+                contrast += frame[d] * frame[d]
+        if not contrast < np.inf:
+            return False
+        scale = (longest - 1) / np.sqrt(contrast) if contrast > 1e-11 * size else 0.0
+        for d in range(len(frame)):
+            length += np.rint(frame[d] * scale) ** 2
+        for d in range(len(frame)):
+            value = frame[d] * scale
+            quantised[index, d] = OFFSET + int(value if length > longest**2 else np.rint(value))
+    return True
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,10 +66,10 @@ class Sequences:
 
     frames: NDArray[np.uint8]
     starts: NDArray[np.int64]
-    settings: Settings
+    settings: Settings | Graded
 
     @classmethod
-    def pack(cls, sequences: Iterable[ArrayLike], settings: Settings) -> "Sequences":
+    def pack(cls, sequences: Iterable[ArrayLike], settings: Settings | Graded) -> "Sequences":
         """Quantise and join `(frames, dimensions)` arrays."""
         parts = [
             quantise(frames, settings.window, name=f"sequence {index}")
@@ -62,7 +78,7 @@ class Sequences:
         return cls.join(parts, settings)
 
     @classmethod
-    def join(cls, parts: list[NDArray[np.uint8]], settings: Settings) -> "Sequences":
+    def join(cls, parts: list[NDArray[np.uint8]], settings: Settings | Graded) -> "Sequences":
         """Join arrays that `quantise` made for the window in `settings`."""
         filled = [part for part in parts if len(part)] or [np.empty((0, 12), np.uint8)]
         for index, part in enumerate(parts):

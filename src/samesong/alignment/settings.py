@@ -8,6 +8,8 @@ from samesong.errors import InputError
 
 MAX_WINDOW = 64  # frames; at this length a frame is already quantised to only ±21
 MAX_PENALTY = 100.0  # points
+LONGEST_FRAME = 112  # with frames no longer than this, byte products fit 16 bits
+LEVEL_BITS = 7  # a level is a stack's dot product less this many bits
 PENALTY_STEPS = 100  # penalties are multiples of 1/100 of a point
 
 
@@ -26,8 +28,7 @@ class Settings:
     gap_extension: float = 0.5
 
     def __post_init__(self) -> None:
-        if not isinstance(self.window, Integral) or not 1 <= self.window <= MAX_WINDOW:
-            raise InputError(f"window must be 1 to {MAX_WINDOW} frames, not {self.window!r}")
+        _check_window(self.window)
         if not 0 < self.kappa < 1:
             raise InputError(f"kappa must lie between 0 and 1, not {self.kappa!r}")
         for name in ("gap_onset", "gap_extension"):
@@ -45,3 +46,38 @@ class Settings:
         extension = round(self.gap_extension * PENALTY_STEPS)
         unit = math.gcd(PENALTY_STEPS, onset, extension)
         return PENALTY_STEPS // unit, onset // unit, extension // unit
+
+
+@dataclass(frozen=True)
+class Graded:
+    """An alignment with no plot, which keeps how alike the frames are and not only their rank.
+
+    A cell earns the cosine between its stacks of `window` frames, taken as 0 if negative, less
+    `floor`. A step off the diagonal costs `detour`. The score takes Qmax's place.
+    """
+
+    window: int = 1
+    floor: float = 0.28
+    detour: float = 0.2
+
+    def __post_init__(self) -> None:
+        _check_window(self.window)
+        for name in ("floor", "detour"):
+            if not 0 <= getattr(self, name) <= 1:
+                raise InputError(f"{name} must lie between 0 and 1, not {getattr(self, name)!r}")
+
+    @property
+    def points(self) -> tuple[int, int, int]:
+        """A cosine of 1, the floor and a detour, in levels."""
+        one = self.window * frame_length(self.window) ** 2 >> LEVEL_BITS
+        return one, round(self.floor * one), round(self.detour * one)
+
+
+def frame_length(window: int) -> int:
+    """The greatest length of a quantised frame at which `window` dot products sum in 16 bits."""
+    return min(LONGEST_FRAME, math.isqrt((2**15 - 1) // window))
+
+
+def _check_window(window: int) -> None:
+    if not isinstance(window, Integral) or not 1 <= window <= MAX_WINDOW:
+        raise InputError(f"window must be 1 to {MAX_WINDOW} frames, not {window!r}")

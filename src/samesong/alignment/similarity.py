@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from samesong.alignment import vector as v
 from samesong.alignment.sequences import OFFSET
+from samesong.alignment.settings import LEVEL_BITS
 from samesong.alignment.vector import LANES
 from samesong.jit import lean_kernel, step
 
@@ -36,17 +37,25 @@ def lay_out(reference: NDArray[np.uint8], planes: NDArray[np.int16]) -> None:
     One more plane cancels the `OFFSET` that the query carries.
     """
     frames, dimensions = reference.shape
-    for j in range((frames + LANES - 1) // LANES * LANES):
-        frame = min(j, frames - 1)
-        at = j // LANES * (dimensions + 1) * LANES + j % LANES
-        total = 0
-        for block in range(0, dimensions, 12):
+    for first in range(0, frames, LANES):
+        strip, count = first * (dimensions + 1), np.uint64(min(frames - first, LANES))
+        total = v.splat(np.int16(0))
+        for d in range(dimensions):
+            at = np.uint64(strip + d // 12 * 12 * LANES + _plane(d % 12))
+            for lane in range(count):
+                planes[at + lane] = reference[np.uint64(first) + lane, np.uint64(d)]
+        for block in range(strip, strip + dimensions * LANES, 12 * LANES):
+            tonic = low = v.subtract(v.load(planes, block), v.splat(np.int16(OFFSET)))
             for pitch in range(12):
-                low = np.int64(reference[frame, block + pitch]) - OFFSET
-                high = np.int64(reference[frame, block + (pitch + 1) % 12]) - OFFSET
-                planes[at + block * LANES + _plane(pitch)] = high << 8 | low & 255
-                total += low
-        planes[at + dimensions * LANES] = -OFFSET * total
+                high = v.load(planes, block + _plane((pitch + 1) % 12))
+                high = v.subtract(high, v.splat(np.int16(OFFSET))) if pitch < 11 else tonic
+                pair = v.add(
+                    v.bitwise_and(low, v.splat(np.int16(255))),
+                    v.multiply(high, v.splat(np.int16(256))),
+                )
+                v.store(planes, block + _plane(pitch), pair)
+                total, low = v.add(total, low), high
+        v.store(planes, strip + dimensions * LANES, v.multiply(total, v.splat(np.int16(-OFFSET))))
 
 
 @step
@@ -105,6 +114,6 @@ def stack_similarities(
 
 @step
 def _level(dot: v.Vector) -> v.Vector:
-    level = v.add(v.shift_right(dot, v.splat(np.int16(7))), v.splat(np.int16(NOTHING)))
+    level = v.add(v.shift_right(dot, v.splat(np.int16(LEVEL_BITS))), v.splat(np.int16(NOTHING)))
     clipped = v.minimum(v.maximum(level, v.splat(np.int16(NOTHING))), v.splat(np.int16(127)))
     return v.convert(clipped, v.splat(np.int8(0)))

@@ -67,10 +67,6 @@ def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.bitcast(builder.gep(data, [args[1]]), vector.as_pointer())
 
 
-def _exceeds(builder: Any, vector: _VectorType, a: Any, b: Any) -> Any:
-    return (builder.icmp_signed if vector.lane.signed else builder.icmp_unsigned)(">", a, b)
-
-
 @_operation
 def load(_: Any, array: Any, index: Any) -> Any:
     """array[index : index + LANES]"""
@@ -130,6 +126,8 @@ def _binary(signed: str, unsigned: str | None = None) -> Callable[..., Any]:
 
 add = _binary("add")
 subtract = _binary("sub")
+multiply = _binary("mul")
+bitwise_and = _binary("and_")
 shift_right = _binary("ashr")
 saturating_subtract = _binary("ssub.sat", "usub.sat")
 maximum = _binary("smax", "umax")
@@ -141,31 +139,30 @@ def where_above(_: Any, a: Any, b: Any, yes: Any, no: Any) -> Any:
     """`yes` in the lanes where a > b, and `no` in the others."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.select(_exceeds(builder, a, *args[:2]), *args[2:])
+        compare = builder.icmp_signed if a.lane.signed else builder.icmp_unsigned
+        return builder.select(compare(">", *args[:2]), *args[2:])
 
     return yes(a, a, yes, yes), emit
 
 
-@_operation
-def count_above(_: Any, a: Any, b: Any) -> Any:
-    """The number of lanes where a > b."""
+def _reduction(name: str, least_bits: int) -> Callable[..., Any]:
+    """One number from unsigned lanes, which are first widened to `least_bits`."""
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.ctpop(builder.bitcast(_exceeds(builder, a, *args), ir.IntType(LANES)))
+    def definition(_: Any, vector: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            wide = builder.zext(args[0], _lanes(max(vector.lane.bitwidth, least_bits)))
+            lane = wide.type.element
+            value = _call(builder, f"llvm.vector.reduce.{name}.v{LANES}{lane}", lane, wide)
+            return builder.zext(value, ir.IntType(64))
 
-    return types.int64(a, a), emit
+        return types.int64(vector), emit
+
+    definition.__name__ = definition.__qualname__ = f"reduce_{name}"
+    return _operation(definition)
 
 
-@_operation
-def largest(_: Any, vector: Any) -> Any:
-    """The largest of unsigned lanes."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        lane = args[0].type.element
-        value = _call(builder, f"llvm.vector.reduce.umax.v{LANES}{lane}", lane, args[0])
-        return builder.zext(value, ir.IntType(64))
-
-    return types.int64(vector), emit
+largest = _reduction("umax", 8)
+total = _reduction("add", 32)
 
 
 # LLVM does not find this one instruction by itself: (feature, name, 16-bit lanes).
