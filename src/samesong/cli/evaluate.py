@@ -3,18 +3,14 @@
 import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from samesong.cli.options import SKIPPED_FILES, Callback, command, compute_options, json_option
-from samesong.cli.terminal import printable, say
+from samesong.cli.options import Callback, command, compute_options, finish, json_option
+from samesong.cli.terminal import printable
 from samesong.errors import InputError
 
-if TYPE_CHECKING:
-    from samesong.evaluation.tracks import Skipped
-
-NAMED_FILES = 10  # a partial download leaves thousands missing; --json names them all
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
@@ -44,16 +40,6 @@ def _outside(flag: str, description: str) -> Callable[[Callback], Callback]:
     return click.option(
         flag, multiple=True, metavar="[NAME=]FILE", callback=_by_name, help=description
     )
-
-
-def finish(skipped: Sequence["Skipped"]) -> None:
-    """Say which files were left out, and exit with the status for that."""
-    for file in skipped[:NAMED_FILES]:
-        say(f"Skipped {file.path}: {file.reason}")
-    if len(skipped) > NAMED_FILES:
-        say(f"Skipped {len(skipped):,} files in all")
-    if skipped:
-        raise click.exceptions.Exit(SKIPPED_FILES)
 
 
 @command

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from samesong.cli.evaluate import FOLDER, finish
-from samesong.cli.options import command, compute_options
+from samesong.cli.evaluate import FOLDER
+from samesong.cli.options import command, compute_options, finish
 from samesong.compute import Compute
 from samesong.errors import InputError
 
