@@ -11,12 +11,16 @@ if TYPE_CHECKING:
     from samesong.errors import SamesongError as SamesongError
     from samesong.evaluation import evaluate as evaluate
     from samesong.library import Library as Library
+    from samesong.matching import Match as Match
+    from samesong.matching import compare as compare
 
 # Names load on first use, so that importing the package costs nothing.
 _HOMES = {
     "Library": "library",
+    "Match": "matching",
     "SamesongError": "errors",
     "Track": "descriptors",
+    "compare": "matching",
     "describe": "descriptors",
     "evaluate": "evaluation",
     "melody": "descriptors",

@@ -6,7 +6,9 @@ import click
 
 # Each command is the function of its name in the module of its name, unless `_HOMES` says.
 COMMANDS = [
+    "demo",
     "groups",
+    "compare",
     "add",
     "search",
     "locate",

@@ -11,9 +11,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from samesong.cli.terminal import printable
+from samesong.matching.match import clock as clock
 
 if TYPE_CHECKING:
     from samesong.library import Entry
+
+COLOURS = {"same-recording": "cyan", "version": "green", "same-words": "yellow"}
 
 
 def print_json(document: Mapping[str, Any]) -> None:
@@ -63,10 +66,8 @@ def _width(text: str) -> int:
     return cell_len(text)
 
 
-def clock(seconds: float) -> str:
-    minutes, second = divmod(round(seconds), 60)
-    hours, minute = divmod(minutes, 60)
-    return f"{hours}:{minute:02}:{second:02}" if hours else f"{minute}:{second:02}"
+def styled_verdict(verdict: str, width: int = 0) -> str:
+    return click.style(verdict.ljust(width), fg=COLOURS.get(verdict), bold=True)
 
 
 def counted(number: int, noun: str) -> str:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from samesong.cli.options import PATH, command, format_options, library_options, require_library
-from samesong.cli.output import near, print_csv, print_json, tags
+from samesong.cli.output import near, print_csv, print_json, styled_verdict, tags
 from samesong.cli.terminal import printable
 
 if TYPE_CHECKING:
@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from samesong.matching import Match
 
 COLUMNS = ("id", "path", "verdict", "score", "semitones", "tempo", "evidence")
-COLOURS = {"same-recording": "cyan", "version": "green", "same-words": "yellow"}
 
 
 @command
@@ -41,7 +40,7 @@ def search(file: str, top: int, keep_unrelated: bool, form: str, library: "Libra
 
 def _paragraph(match: "Match", library: "Library") -> str:
     entry = library.find(str(match.path))[0]
-    verdict = click.style(f"{match.verdict:<14}", fg=COLOURS.get(match.verdict), bold=True)
+    verdict = styled_verdict(match.verdict, 14)
     facts = [tags(entry), f"score {match.score:.1f}", f"id {entry.id}", "missing" * entry.missing]
     details = [", ".join(filter(None, facts)), match.evidence]
     lines = [f"{verdict}  {printable(near(entry.path))}"]

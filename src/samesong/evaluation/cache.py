@@ -15,11 +15,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from samesong import descriptors, progress
-from samesong.alignment import Scores
 from samesong.compute import Compute
 from samesong.descriptors import Chromagram, Track
-from samesong.matching.collection import Collection
-from samesong.matching.views import Aligner, View
+from samesong.matching.collection import Collection, Comparison, Prepared
+from samesong.matching.views import Measures
 
 RESIDENT_TRACKS = 1000  # larger collections read their scores back from disk when they need them
 
@@ -75,9 +74,9 @@ class CachedCollection(Collection):
     def __init__(self, tracks: Sequence[Track], cache: Cache, compute: Compute) -> None:
         super().__init__(tracks, compute)
         self._cache = cache
-        self._digests: dict[View, str] = {}
+        self._digests: dict[Comparison, str] = {}
 
-    def scores(self, view: View) -> Scores:
+    def scores(self, view: Comparison) -> Measures:
         if view not in self._digests:
             digest = hashlib.sha256()
             for track in self.tracks:
@@ -90,12 +89,12 @@ class CachedCollection(Collection):
             self._scores.clear()
         return scores
 
-    def score_band(self, view: View, aligner: Aligner, pairs: NDArray[np.int64]) -> Scores:
+    def score_band(self, view: Comparison, aligner: Prepared, pairs: NDArray[np.int64]) -> Measures:
         key = (view, self._digests[view], hashlib.sha256(pairs.tobytes()).hexdigest())
         if arrays := self._cache.load(key):
             with progress.task("Resuming", len(pairs)) as advance:
                 advance(len(pairs))
-            return Scores(**arrays)
+            return arrays
         scores = super().score_band(view, aligner, pairs)
-        self._cache.save(key, vars(scores))
+        self._cache.save(key, scores)
         return scores

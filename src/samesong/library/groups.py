@@ -159,7 +159,7 @@ def _nominate(
             paths, descriptors=method.descriptors, compute=compute
         )
         tracks = [_or_raise(track) for _, track in described]
-    return matching.nominate(tracks, method, compute)
+    return matching.nominate(tracks, name, compute)
 
 
 def _or_raise(track: Track | AudioError) -> Track:

@@ -1,1 +1,41 @@
 """Matching: views and methods, verdicts, evidence and groups."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from samesong.matching.match import Match, Span
+
+if TYPE_CHECKING:
+    from samesong.matching.ensemble import score_pairs as score_pairs
+    from samesong.matching.grouping import Container as Container
+    from samesong.matching.grouping import Member as Member
+    from samesong.matching.grouping import find_groups as find_groups
+    from samesong.matching.neighbours import NEIGHBOURS as NEIGHBOURS
+    from samesong.matching.neighbours import Neighbours as Neighbours
+    from samesong.matching.nomination import nominate as nominate
+    from samesong.matching.ranking import search as search
+    from samesong.matching.setlist import locate as locate
+    from samesong.matching.verdicts import compare as compare
+
+SCORING = "default-1"  # changes with every release that changes a pair's score
+
+# These load Numba, which listing or rescanning a library does not need.
+_HOMES = {
+    "Container": "grouping",
+    "Member": "grouping",
+    "NEIGHBOURS": "neighbours",
+    "Neighbours": "neighbours",
+    "compare": "verdicts",
+    "find_groups": "grouping",
+    "locate": "setlist",
+    "nominate": "nomination",
+    "score_pairs": "ensemble",
+    "search": "ranking",
+}
+__all__ = ["SCORING", "Match", "Span"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

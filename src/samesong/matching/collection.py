@@ -1,30 +1,44 @@
 """Tracks compared all against all, each alignment made once however many methods use it."""
 
 from collections.abc import Iterator, Sequence
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from samesong import progress
-from samesong.alignment import Scores
 from samesong.compute import Compute
 from samesong.descriptors import Track
-from samesong.matching.views import Aligner, View
+from samesong.matching.views import Measures, View
 
 BAND_PAIRS = 1 << 16  # pairs scored at a time
 MEASURES = ("qmax", "dmax")
 LEAST_SCORE = 0.5  # points; it keeps the distance of a pair with no match finite
 
 
+class Prepared(Protocol):
+    """Tracks made ready to be scored in pairs."""
+
+    def score(self, pairs: NDArray[np.int64]) -> Measures: ...
+
+
+class Comparison(Protocol):
+    """A view, or an ensemble of views. It is hashable, and its `repr` tells it from all others."""
+
+    @property
+    def descriptors(self) -> tuple[str, ...]: ...
+
+    def prepare(self, tracks: Sequence[Track], compute: Compute) -> Prepared: ...
+
+
 class Collection:
     def __init__(self, tracks: Sequence[Track], compute: Compute | None = None) -> None:
         self.tracks = tracks
         self.compute = compute or Compute()
-        self._scores: dict[View, Scores] = {}
-        self._lengths: dict[View, NDArray[np.int64]] = {}
+        self._scores: dict[Comparison, Measures] = {}
 
-    def scores(self, view: View) -> Scores:
-        """Qmax and Dmax as symmetric `(n, n)` matrices, each track against itself included."""
+    def scores(self, view: Comparison) -> Measures:
+        """Each measure as a symmetric `(n, n)` matrix, each track against itself included."""
         if view not in self._scores:
             self._scores[view] = self._score_all(view)
         return self._scores[view]
@@ -34,16 +48,16 @@ class Collection:
     ) -> Iterator[NDArray[np.float32]]:
         """The usual distance in each measure: √(the reference's frames) / score."""
         scores = self.scores(view)
-        roots = np.sqrt(np.maximum(self._lengths[view], 1), dtype=np.float32)
+        lengths = [max(len(view.frames(track)), 1) for track in self.tracks]
+        roots = np.sqrt(lengths, dtype=np.float32)
         for measure in measures:
-            floored = np.maximum(getattr(scores, measure), LEAST_SCORE)
+            floored = np.maximum(scores[measure], LEAST_SCORE)
             yield np.divide(roots, floored, out=floored)
 
-    def _score_all(self, view: View) -> Scores:
+    def _score_all(self, view: Comparison) -> Measures:
         count = len(self.tracks)
-        aligner = Aligner(view, self.tracks, self.compute)
-        self._lengths[view] = aligner.lengths
-        scores = Scores(np.empty((count, count), np.float32), np.empty((count, count), np.float32))
+        aligner = view.prepare(self.tracks, self.compute)
+        scores: dict[str, NDArray[np.float32]] = {}
         height = max(BAND_PAIRS // max(count, 1), 1)
         label = f"Aligning {'+'.join(view.descriptors)}"
         with progress.task(label, count * (count + 1) // 2) as advance, progress.within(advance):
@@ -52,10 +66,11 @@ class Collection:
                 references, queries = np.nonzero(rows[:, None] >= np.arange(count))
                 references += first
                 band = self.score_band(view, aligner, np.column_stack([queries, references]))
-                for matrix, values in ((scores.qmax, band.qmax), (scores.dmax, band.dmax)):
+                for measure, values in band.items():
+                    matrix = scores.setdefault(measure, np.empty((count, count), np.float32))
                     matrix[queries, references] = matrix[references, queries] = values
         return scores
 
-    def score_band(self, view: View, aligner: Aligner, pairs: NDArray[np.int64]) -> Scores:
+    def score_band(self, view: Comparison, aligner: Prepared, pairs: NDArray[np.int64]) -> Measures:
         """Every alignment passes through here, in the same bands on every run."""
         return aligner.score(pairs)

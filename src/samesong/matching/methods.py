@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from samesong.matching.collection import Collection
-from samesong.matching.views import View
+from samesong.matching.collection import Collection, Comparison
 
 
 @dataclass(frozen=True)
@@ -16,7 +15,7 @@ class Method:
     """`fuse` gives the `(n, n)` scores of a collection, from its scores in `views`."""
 
     name: str
-    views: tuple[View, ...]
+    views: tuple[Comparison, ...]
     fuse: Callable[[Collection], NDArray[np.floating[Any]]]
 
     @property

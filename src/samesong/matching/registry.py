@@ -2,9 +2,12 @@
 
 from samesong.errors import InputError
 from samesong.matching import paper
+from samesong.matching.default import DEFAULT
 from samesong.matching.methods import Method
 
-METHODS = {method.name: method for method in (*paper.SINGLES, *paper.BASELINES, paper.TLSFP)}
+METHODS = {
+    method.name: method for method in (*paper.SINGLES, *paper.BASELINES, paper.TLSFP, DEFAULT)
+}
 
 
 def register_method(method: Method) -> None:

@@ -1,0 +1,51 @@
+"""samesong compare"""
+
+import os
+from pathlib import Path
+
+import click
+
+from samesong.cli.options import PATH, command, compute_options, json_option
+from samesong.cli.output import print_json, styled_verdict
+from samesong.cli.terminal import printable
+from samesong.compute import Compute
+from samesong.extras import require
+
+
+@command
+@click.argument("a", type=PATH)
+@click.argument("b", type=PATH)
+@click.option(
+    "--plot",
+    "picture",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE.png",
+    help="Draw the plot, the path and both descriptors.",
+)
+@json_option
+@compute_options
+def compare(a: str, b: str, picture: Path | None, as_json: bool, compute: Compute) -> None:
+    """Say whether two files are the same song, and where.
+
+    The evidence tells how A differs from B. No library is needed.
+    """
+    from samesong.matching.verdicts import examine
+
+    if picture:
+        require("matplotlib", extra="plot")
+    judgement = examine(a, b, threads=compute.threads)
+    match = judgement.match
+    if picture:
+        from samesong.matching.picture import draw
+
+        draw(judgement, (_label(a), _label(b)), picture)
+    if as_json:
+        print_json(match.to_json())
+    else:
+        click.echo(f"{styled_verdict(match.verdict)}  (score {match.score:.1f})")
+        if match.evidence:
+            click.echo(match.evidence)
+
+
+def _label(path: str) -> str:
+    return printable(os.fsencode(Path(path).name).decode(errors="replace"))

@@ -1,0 +1,41 @@
+"""samesong demo"""
+
+import tempfile
+from pathlib import Path
+
+import click
+
+from samesong.cli.groups import print_groups
+from samesong.cli.options import command, compute_options, json_option
+from samesong.cli.output import print_json
+from samesong.cli.terminal import say
+from samesong.compute import Compute
+
+
+@command
+@click.option(
+    "--keep",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Write the tunes into this folder and leave them there.",
+)
+@json_option
+@compute_options
+def demo(keep: Path | None, as_json: bool, compute: Compute) -> None:
+    """Synthesise a few old tunes and group them.
+
+    They differ in key, tempo and arrangement. Your library is left alone.
+    """
+    from samesong.library import Library
+    from samesong.tunes import write_demo
+
+    with tempfile.TemporaryDirectory(prefix="samesong-demo-") as scratch:
+        files = write_demo(keep or Path(scratch, "tunes"))
+        say(f"Synthesised {len(files)} performances of public-domain tunes.")
+        with Library(Path(scratch, "library"), compute=compute) as library:
+            found = library.groups(files)
+        if as_json:
+            print_json(found.to_json())
+        else:
+            print_groups(found)
+            say("Now try your own music: samesong groups FOLDER")

@@ -1,0 +1,62 @@
+"""Medleys and concerts: tracks that match songs each in a part of themselves."""
+
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from samesong.compute import Compute
+from samesong.descriptors import Track
+from samesong.matching.ensemble import ENSEMBLE
+from samesong.matching.evidence import explain
+
+LONG_SECONDS = 420.0  # a track this long may hold a song and much else
+LONG_RATIO = 1.8  # times the song's length
+LONG_SHARE = 0.55  # of it, at most, matches the song
+SONG_SECONDS = 40.0  # anything shorter is a clip: a song does not become a medley by holding two
+SHARED = 0.15  # of the shorter of their places, which two songs of a medley may have in common
+WITNESSES = 8  # partners traced for one track
+
+
+def find_containers(
+    tracks: Sequence[Track],
+    durations: NDArray[np.float64],
+    partners: Mapping[int, Sequence[int]],
+    related: set[tuple[int, int]],
+) -> set[int]:
+    """`partners` are each track's strong matches, best first; `related` has every likely pair."""
+    found: set[int] = set()
+    for track in sorted(partners, key=lambda track: (-durations[track], track)):
+        others = [other for other in partners[track] if other not in found]
+        long = durations[track] >= LONG_SECONDS
+        songs: list[int] = []  # one of each set of related partners
+        for other in others:
+            if (long or durations[other] >= SONG_SECONDS) and related.isdisjoint(
+                (min(song, other), max(song, other)) for song in songs
+            ):
+                songs.append(other)
+        dwarfs = long and all(
+            durations[track] >= LONG_RATIO * durations[other] >= LONG_RATIO * SONG_SECONDS
+            for other in others
+        )
+        if len(songs) > 1 or (songs and dwarfs):
+            places = _places(tracks[track], [tracks[song] for song in songs[:WITNESSES]])
+            if (dwarfs and places.mean(axis=1).max() < LONG_SHARE) or _apart(places):
+                found.add(track)
+    return found
+
+
+def _places(track: Track, songs: Sequence[Track]) -> NDArray[np.bool_]:
+    """Which of the track's seconds match each song."""
+    scorer = ENSEMBLE.prepare([track, *songs], Compute(device="cpu"))
+    pairs = np.array([(0, song + 1) for song in range(len(songs))])
+    places = np.zeros((len(songs), int(track.duration) + 1), np.bool_)
+    for seconds, alignment in zip(places, scorer.alignments(pairs), strict=True):
+        for span in explain(scorer, alignment, repeats=True).spans:
+            seconds[int(span.query[0]) : int(span.query[1])] = True
+    return places
+
+
+def _apart(places: NDArray[np.bool_]) -> bool:
+    return any((a & b).sum() < SHARED * min(a.sum(), b.sum()) for a, b in combinations(places, 2))

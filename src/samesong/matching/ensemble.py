@@ -1,0 +1,162 @@
+"""The default score of a pair, which depends on its two tracks alone.
+
+A coarse view scouts for the key and the tempo. Finer views are then aligned there only, and the
+mean logarithm of all their scores is standardised against what chance gives two such tracks.
+"""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from samesong import progress
+from samesong.alignment import Graded, Sequences, Settings, align, key_profiles, likeliest_shifts
+from samesong.compute import Compute
+from samesong.descriptors import Track
+from samesong.matching import chance
+from samesong.matching.pieces import pieces
+from samesong.matching.views import Measures, View
+
+Integers = NDArray[np.int64]
+
+KEY_PRIORS = np.array([1.12, 1.06] + [1.0] * 10)  # the likeliest two are right nine times in ten
+EXCERPT_SECONDS = 60.0  # the mean chroma of less says little about the key, so all 12 are tried
+TEMPO_KEYS = 2  # the best keys at equal tempo go on to the other tempos
+SCORE_FLOOR = 2.0  # points added before the logarithm, so that no view's silence outweighs the rest
+BATCH_PAIRS = 1 << 14  # scored at a time, which bounds the lists of jobs
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """`views` with their weights, aligned at the best of `scout`'s keys and `stretches`.
+
+    To try a tempo, the frames of the slower track are stretched; the first stretch is 1.
+    """
+
+    scout: View
+    views: tuple[tuple[View, float], ...]
+    stretches: tuple[float, ...]
+
+    @property
+    def descriptors(self) -> tuple[str, ...]:
+        return self.scout.descriptors
+
+    def prepare(self, tracks: Sequence[Track], compute: Compute) -> "Scorer":
+        return Scorer(self, tracks, compute)
+
+
+JOINT = (("hpcp", 1.0), ("melody", 0.5), ("bass", 0.4))
+TUNEFUL = (("hpcp", 1.0), ("melody", 0.9), ("bass", 0.4))
+SCOUT = View(JOINT, Settings(3, 0.07), seconds=0.928, keys=6)
+PLOT_SETTINGS = Settings(6, 0.05, 0.35, 0.35)
+PLOT = View(JOINT, PLOT_SETTINGS, seconds=0.33)
+GRADED = View(TUNEFUL, Graded(1, 0.28, 0.2), contrast=0.4)
+ENSEMBLE = Ensemble(SCOUT, ((PLOT, 0.5), (GRADED, 0.5)), stretches=(1.0, 1.25, 1.6))
+
+# How a pair aligned. `pieces` and `stretches` are the query's and the reference's numbers in
+# `Scorer.pieces` and `Ensemble.stretches`; `strength` is the score before it is standardised.
+ALIGNMENT = np.dtype(
+    [
+        ("score", "f4"),
+        ("strength", "f4"),
+        ("shift", "i1"),
+        ("pieces", "i4", 2),
+        ("stretches", "i1", 2),
+    ]
+)
+
+
+class Scorer:
+    """Tracks made ready for an ensemble."""
+
+    def __init__(self, ensemble: Ensemble, tracks: Sequence[Track], compute: Compute) -> None:
+        self._ensemble, self._compute = ensemble, compute
+        cut = [pieces(track) for track in tracks]
+        self.pieces = [piece for parts in cut for piece in parts]
+        self._counts = np.array([len(parts) for parts in cut], np.int64)
+        self._firsts = np.cumsum(self._counts) - self._counts
+        self._seconds = np.array([piece.track.duration for piece in self.pieces])
+        self._scout = self._pack(ensemble.scout)
+        self._views = [(self._pack(view), weight) for view, weight in ensemble.views]
+        plain = Sequences.join(
+            [self._scout[row] for row in range(0, len(self._scout), len(ensemble.stretches))],
+            ensemble.scout.settings,
+        )
+        self._profiles = key_profiles(plain)
+        self._digests = np.array([zlib.crc32(plain[row].data) for row in range(len(plain))])
+        self.traits = np.array([chance.traits(piece.track) for piece in self.pieces])
+
+    def score(self, pairs: Integers) -> Measures:
+        return {"score": self.alignments(pairs)["score"].copy()}
+
+    def alignments(self, pairs: Integers) -> NDArray[np.void]:
+        """The best `ALIGNMENT` between the pieces of each (query, reference)."""
+        counts = self._counts[pairs]
+        tries = counts.prod(axis=1)
+        starts = np.cumsum(tries) - tries
+        pair = np.repeat(np.arange(len(pairs)), tries)
+        within = np.divmod(np.arange(len(pair)) - starts[pair], counts[pair, 1])
+        parts = self._firsts[pairs[pair]] + np.column_stack(within)
+        found = np.empty(len(parts), ALIGNMENT)
+        with progress.task("Comparing", len(pairs)) as advance, progress.listening(None):
+            for first in range(0, len(parts), BATCH_PAIRS):
+                last = first + BATCH_PAIRS
+                found[first:last] = self._align(parts[first:last])
+                advance(int(starts.searchsorted(last) - starts.searchsorted(first)))
+        best: NDArray[np.void] = found[np.lexsort((-found["score"], pair))[starts]]
+        best["score"] -= chance.best_of(tries)
+        return best
+
+    def _align(self, parts: Integers) -> NDArray[np.void]:
+        """Pairs are put in an order of their own, so that even ties break alike both ways round."""
+        swap = self._digests[parts[:, 0]] > self._digests[parts[:, 1]]
+        ordered = np.where(swap[:, None], parts[:, ::-1], parts)
+        shifts, stretches = self._find_key_and_tempo(ordered)
+        strength = sum(
+            weight * np.log(self._run(sequences, ordered, stretches, shifts)[:, 0] + SCORE_FLOOR)
+            for sequences, weight in self._views
+        )
+        found = np.empty(len(parts), ALIGNMENT)
+        found["strength"], found["pieces"] = strength, parts
+        found["score"] = chance.standardise(found["strength"], *self.traits[ordered.T])
+        found["shift"] = np.where(swap, -shifts[:, 0], shifts[:, 0]) % 12
+        found["stretches"] = np.where(swap[:, None], stretches[:, ::-1], stretches)
+        return found
+
+    def _find_key_and_tempo(self, parts: Integers) -> tuple[Integers, Integers]:
+        keys, rows = self._ensemble.scout.keys, np.arange(len(parts))[:, None]
+        slower = range(1, len(self._ensemble.stretches))
+        tempos = np.array([(0, 0), *((s, 0) for s in slower), *((0, s) for s in slower)])
+        shifts = likeliest_shifts(self._profiles, parts, 12)
+        short = self._seconds[parts].min(axis=1) < EXCERPT_SECONDS
+        level = np.zeros(shifts.shape)
+        level[:, :keys] = self._run(self._scout, parts, tempos[0], shifts[:, :keys])
+        level[short, keys:] = self._run(self._scout, parts[short], tempos[0], shifts[short, keys:])
+        ranks = np.argsort(-level * KEY_PRIORS, axis=1, kind="stable")[:, :TEMPO_KEYS]
+        others = [self._run(self._scout, parts, tempo, shifts[rows, ranks]) for tempo in tempos[1:]]
+        scores = np.hstack([level[rows, ranks], *others]) * np.tile(KEY_PRIORS[ranks], len(tempos))
+        tempo, key = np.divmod(scores.argmax(axis=1), TEMPO_KEYS)
+        return shifts[rows, ranks[rows, key[:, None]]], tempos[tempo]
+
+    def _run(
+        self, sequences: Sequences, parts: Integers, stretches: Integers, shifts: Integers
+    ) -> NDArray[np.float64]:
+        """The score of each pair of pieces at its stretches, in each of its row of shifts."""
+        forms = parts * len(self._ensemble.stretches) + stretches
+        jobs = np.column_stack([forms.repeat(shifts.shape[1], axis=0), shifts.ravel()])
+        scores = align(sequences, jobs, dmax=False, compute=self._compute).qmax
+        return scores.reshape(shifts.shape).astype(np.float64)
+
+    def _pack(self, view: View) -> Sequences:
+        stretches = self._ensemble.stretches
+        frames = (view.frames(piece.track, s) for piece in self.pieces for s in stretches)
+        return Sequences.pack(frames, view.settings)
+
+
+def score_pairs(
+    tracks: Sequence[Track], pairs: Integers, compute: Compute | None = None
+) -> NDArray[np.float32]:
+    """The score of each row of `pairs`, the same both ways round. It prepares all of `tracks`."""
+    return ENSEMBLE.prepare(tracks, compute or Compute()).score(np.asarray(pairs))["score"]

@@ -1,0 +1,142 @@
+"""Where two tracks match, in what key and at what tempo, read from the alignment path."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from samesong.alignment import Sequences, Settings, best_path, recurrence_plot
+from samesong.matching.ensemble import ENSEMBLE, PLOT, PLOT_SETTINGS, Scorer
+from samesong.matching.match import Span
+from samesong.matching.pieces import Piece
+
+Cells = NDArray[np.int64]
+
+MOST_SPANS = 6
+RIVALS = 4  # paths compared for the first span: a chorus fits its repeats almost as well
+RIVAL_SHARE = 0.8  # of the best path's score
+CORRIDOR = 4  # cells either side of a path that belong to it
+FURTHER_SECONDS = 10.0  # of unbroken matches, which a further span must be worth
+FURTHER_SHARE = 0.75  # of the first span's likeness, which a further span must have
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """One track as it was aligned: `frames[i]` begins at its second `start + i * seconds`."""
+
+    frames: NDArray[np.float32]
+    start: float
+    seconds: float
+
+    def span(self, frames: Cells) -> tuple[float, float]:
+        first, last = int(frames[0]), int(frames[-1])
+        return self.start + first * self.seconds, self.start + (last + 1) * self.seconds
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """The plot of a pair, with the reference in the query's key, and the paths through it.
+
+    A path is rows of (query frame, reference frame); the strongest comes first.
+    """
+
+    query: Side
+    reference: Side
+    plot: NDArray[np.bool_]
+    paths: tuple[Cells, ...]
+    shift: int
+
+    @property
+    def semitones(self) -> int:
+        return (self.shift + 5) % 12 - 5
+
+    @property
+    def spans(self) -> tuple[Span, ...]:
+        return tuple(
+            Span(self.query.span(path[:, 0]), self.reference.span(path[:, 1]))
+            for path in self.paths
+        )
+
+    @property
+    def tempo(self) -> float:
+        """The median slope between points of the paths, which a skipped bar does not bend."""
+        reaches = [(path, min(len(path) // 2, 60)) for path in self.paths if len(path) > 1]
+        if not reaches:
+            return 1.0
+        rises = np.concatenate([path[reach:] - path[:-reach] for path, reach in reaches])
+        slopes = np.sort(rises[:, 1] / rises[:, 0])
+        middle = slopes[len(slopes) // 4 : len(slopes) - len(slopes) // 4]
+        return float(middle.mean() * self.reference.seconds / self.query.seconds)
+
+
+def explain(scorer: Scorer, alignment: np.void, *, repeats: bool = False) -> Evidence:
+    """Trace one of a scorer's alignments. With `repeats`, spans may overlap in the reference."""
+    shift = int(alignment["shift"])
+    query, reference = (
+        _side(scorer.pieces[piece], ENSEMBLE.stretches[stretch], turn)
+        for piece, stretch, turn in zip(
+            alignment["pieces"], alignment["stretches"], (0, shift), strict=True
+        )
+    )
+    plot = recurrence_plot(Sequences.pack([query.frames, reference.frames], PLOT_SETTINGS), 0, 1, 0)
+    paths = _paths(plot.copy(), query, reference, PLOT_SETTINGS, repeats)
+    return Evidence(query, reference, plot, paths, shift)
+
+
+def _side(piece: Piece, stretch: float, shift: int) -> Side:
+    frames = PLOT.frames(piece.track, stretch)
+    raised = np.roll(frames.reshape(-1, 12), shift, axis=1).reshape(frames.shape)
+    return Side(raised, piece.start, PLOT.seconds * stretch)
+
+
+def _paths(
+    plot: NDArray[np.bool_], query: Side, reference: Side, settings: Settings, repeats: bool
+) -> tuple[Cells, ...]:
+    """Take the best path, remove what it explains from the plot, and go on."""
+    passages = [
+        _trim(cells, query, reference, settings.window) for cells in _rivals(plot.copy(), settings)
+    ]
+    if not passages:
+        return ()
+    path, likeness = max(passages, key=lambda passage: len(passage[0]) * passage[1])
+    paths = [path]
+    for _ in range(MOST_SPANS - 1):
+        plot[max(path[0, 0] - settings.window + 1, 0) : path[-1, 0] + 1] = False
+        if not repeats:
+            plot[:, max(path[0, 1] - settings.window + 1, 0) : path[-1, 1] + 1] = False
+        further = best_path(plot, settings)
+        if further.score * query.seconds < FURTHER_SECONDS:
+            break
+        path, alike = _trim(further.cells, query, reference, settings.window)
+        if alike >= FURTHER_SHARE * likeness and len(path) * query.seconds >= FURTHER_SECONDS:
+            paths.append(path)
+    return tuple(paths)
+
+
+def _rivals(plot: NDArray[np.bool_], settings: Settings) -> list[Cells]:
+    """The best path, and others apart from it that score nearly as much."""
+    found: list[Cells] = []
+    path = best = best_path(plot, settings)
+    while path.score > RIVAL_SHARE * best.score and len(found) < RIVALS:
+        found.append(path.cells)
+        columns = path.cells[:, 1:] + np.arange(-CORRIDOR, CORRIDOR + 1)
+        plot[path.cells[:, :1], columns.clip(0, plot.shape[1] - 1)] = False
+        path = best_path(plot, settings)
+    return found
+
+
+def _trim(cells: Cells, query: Side, reference: Side, window: int) -> tuple[Cells, float]:
+    """A path of stacks as one of frames, less the ends that it reached by luck, and its likeness.
+
+    What is kept is the run in which the frames are, on balance, at least half as alike as usual.
+    """
+    steps = np.arange(1, window)[:, None]
+    middle = window // 2
+    path = np.vstack([cells[0] + middle - steps[:middle][::-1], cells + middle])
+    path = np.vstack([path, path[-1] + steps[: window - 1 - middle]])
+    a, b = (side.frames - side.frames.mean(axis=0) for side in (query, reference))
+    alike = np.einsum("ij,ij->i", a[path[:, 0]], b[path[:, 1]])
+    sums = np.concatenate([[0], np.cumsum(alike - alike.mean() / 2)])
+    end = int((sums - np.minimum.accumulate(sums))[1:].argmax()) + 1
+    start = int(sums[:end].argmin())
+    return path[start:end], float(alike[start:end].mean())

@@ -1,0 +1,165 @@
+"""Groups of versions, from each track's best scores."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from samesong import progress
+from samesong.descriptors import Track
+from samesong.matching import chance
+from samesong.matching.containers import find_containers
+from samesong.matching.linking import SECOND_LINK, Pairs, clusters, forest
+from samesong.matching.neighbours import Neighbours
+from samesong.matching.recording import shared_sound
+from samesong.matching.verdicts import PAIR_CHANCE
+
+FALSE_LINKS = 0.03  # expected by chance among n tracks, over √n: 0.3 at 100 tracks and 3 at 10,000
+CLIP_SECONDS = 60.0  # a shorter track may score little even against its own recording
+CLIP_CANDIDATES = 3
+SLACK_SECONDS = 3.0  # of sound that one of two duplicates may have more than the other
+
+
+@dataclass(frozen=True)
+class Member:
+    """A track of a group. It may be all or a part of the very recording that another is."""
+
+    track: int
+    duplicate_of: int | None = None
+    excerpt_of: int | None = None
+
+
+@dataclass(frozen=True)
+class Group:
+    members: tuple[Member, ...]
+
+
+@dataclass(frozen=True)
+class Container:
+    """A medley or concert, and the best-matching track of each song that it contains."""
+
+    track: int
+    contains: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Grouping:
+    groups: tuple[Group, ...]
+    containers: tuple[Container, ...]
+
+
+def group_bar(tracks: int) -> float:
+    """The score that links two of so many tracks. It rises with the number of comparisons."""
+    comparisons = max(tracks * (tracks - 1) // 2, 1)
+    return float(chance.bar(min(FALSE_LINKS * max(tracks, 1) ** 0.5 / comparisons, PAIR_CHANCE)))
+
+
+def find_groups(
+    tracks: Sequence[Track],
+    neighbours: Neighbours,
+    durations: ArrayLike,
+    *,
+    confirmed: Collection[tuple[int, int]] = (),
+    rejected: Collection[tuple[int, int]] = (),
+) -> Grouping:
+    """Group the tracks. `confirmed` pairs always share a group, and `rejected` ones never do.
+
+    Only the tracks with a strong link are read from `tracks`.
+    """
+    seconds = np.asarray(durations, np.float64)
+    originals, wholes = _same_recordings(tracks, neighbours, seconds, rejected)
+    distinct = len(np.unique(originals))
+    bar = group_bar(distinct)
+    pairs, scores = _links(neighbours, originals, bar)
+    apart = {(int(originals[a]), int(originals[b])) for a, b in rejected}
+    sure = originals[np.array([*confirmed], np.int64).reshape(-1, 2)]
+    strong = [*wholes.items(), *pairs[scores >= bar].tolist()]
+    partners: dict[int, list[int]] = {}
+    for a, b in strong:
+        if (a, b) not in apart and (b, a) not in apart:
+            partners.setdefault(a, []).append(b)
+            partners.setdefault(b, []).append(a)
+    related = {(a, b) for a, b in pairs[scores >= SECOND_LINK + 1].tolist()}
+    with progress.listening(None):
+        containers = find_containers(tracks, seconds, partners, related) - set(
+            sure.ravel().tolist()
+        )
+    excerpts = {part: whole for part, whole in wholes.items() if whole not in containers}
+    # An excerpt follows its whole and is no further witness for it.
+    voting = ~np.isin(pairs, [*containers, *excerpts]).any(axis=1)
+    links = np.vstack([sure, pairs[voting]])
+    sets = clusters(links, np.r_[np.full(len(sure), np.inf), scores[voting]], bar, apart)
+    joins = [(members[0], track) for members in sets for track in members[1:]]
+    joins += [*excerpts.items(), *((o, t) for t, o in enumerate(originals.tolist()) if o != t)]
+    groups = _groups(np.array(joins, np.int64).reshape(-1, 2), apart, originals, excerpts)
+    song_of = {member.track: group.members[0].track for group in groups for member in group.members}
+    holders = []
+    for track in np.flatnonzero(np.isin(originals, [*containers])).tolist():
+        songs: dict[int, int] = {}
+        for other in partners[originals[track]]:
+            if other not in containers:
+                songs.setdefault(song_of.get(other, other), other)
+        holders.append(Container(track, tuple(songs.values())))
+    return Grouping(groups, tuple(holders))
+
+
+def _same_recordings(
+    tracks: Sequence[Track],
+    neighbours: Neighbours,
+    seconds: NDArray[np.float64],
+    rejected: Collection[tuple[int, int]],
+) -> tuple[Pairs, dict[int, int]]:
+    """Each track's original, which is itself unless it is a duplicate; and excerpts' wholes."""
+    likely = neighbours.scores >= group_bar(len(seconds))
+    likely[seconds < CLIP_SECONDS, :CLIP_CANDIDATES] = True
+    pairs, _ = Neighbours(np.where(likely, neighbours.indices, -1), neighbours.scores).links()
+    apart = {frozenset(pair) for pair in rejected}
+    originals, parts = np.arange(len(seconds)), []
+    with progress.task("Finding duplicates", len(pairs)) as advance:
+        for a, b in pairs.tolist():
+            advance(1)
+            if originals[a] != a or originals[b] != b or {a, b} in apart:
+                continue  # so every duplicate has been compared with its original itself
+            first, second = tracks[a], tracks[b]
+            if (overlap := shared_sound(first, second)) and overlap.same_recording:
+                longer = _sound_seconds(first) - _sound_seconds(second)
+                if abs(longer) <= SLACK_SECONDS:
+                    originals[b] = a
+                else:
+                    parts.append((b, a) if longer > 0 else (a, b))
+    # Of several wholes the shortest counts: a clip belongs to its song before the song's concert.
+    parts.sort(key=lambda pair: -seconds[pair[1]])
+    return originals, {int(originals[part]): int(originals[whole]) for part, whole in parts}
+
+
+def _sound_seconds(track: Track) -> float:
+    """From the first sound to the last."""
+    gram = track.descriptors["hpcp"]
+    steps = np.flatnonzero(gram.values.any(axis=1))
+    return float(np.ptp(steps)) * gram.step if len(steps) else 0.0
+
+
+def _links(
+    neighbours: Neighbours, originals: Pairs, bar: float
+) -> tuple[Pairs, NDArray[np.float64]]:
+    """The best score between each two originals, less their excess with strangers; best first."""
+    pairs, scores = neighbours.links()
+    excess = np.array([chance.excess(best, len(originals) - 1, bar) for best in neighbours.scores])
+    weighed = scores - excess[pairs].max(axis=1)
+    order = np.argsort(-weighed, kind="stable")
+    pairs = np.sort(originals[pairs[order]], axis=1)
+    once = np.sort(np.unique(pairs[:, 0] * len(originals) + pairs[:, 1], return_index=True)[1])
+    once = once[pairs[once, 0] != pairs[once, 1]]
+    return pairs[once], weighed[order][once]
+
+
+def _groups(
+    joins: Pairs, apart: Collection[tuple[int, int]], originals: Pairs, excerpts: dict[int, int]
+) -> tuple[Group, ...]:
+    def member(track: int) -> Member:
+        original = int(originals[track])
+        return Member(track, original if original != track else None, excerpts.get(original))
+
+    sets = sorted(np.unique(joins[rows]).tolist() for rows in forest(joins, apart))
+    return tuple(Group(tuple(map(member, tracks))) for tracks in sets)

@@ -1,0 +1,111 @@
+"""From scored links to sets of tracks, such that one false link does not merge two works.
+
+The strongest links make a spanning forest. Each of its edges then has to hold: the best other link
+between its two sides, from other tracks, counts for or against it, and two sides of several tracks
+each need such a link.
+"""
+
+from collections.abc import Collection, Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+Pairs = NDArray[np.int64]
+Scores = NDArray[np.float64]
+
+SECOND_LINK = 2.5  # a score that most versions reach and one stranger in a hundred does
+SECOND_SWAY = 0.7  # the most that a second link adds to or takes from the first's score
+
+
+def forest(pairs: Pairs, apart: Collection[tuple[int, int]] = ()) -> list[list[int]]:
+    """Trees, as row numbers of `pairs`, taking rows in order. None holds a pair that is `apart`."""
+    homes: dict[int, tuple[set[int], list[int]]] = {}
+    for row, (a, b) in enumerate(pairs.tolist()):
+        ends = (homes.setdefault(track, ({track}, [])) for track in (a, b))
+        (few, its_rows), (many, rows) = sorted(ends, key=lambda tree: len(tree[0]))
+        if few is many or any(
+            (x in few and y in many) or (y in few and x in many) for x, y in apart
+        ):
+            continue
+        many |= few
+        rows += [*its_rows, row]
+        homes |= dict.fromkeys(few, (many, rows))
+    return list({id(rows): rows for _, rows in homes.values() if rows}.values())
+
+
+def clusters(
+    pairs: Pairs, scores: Scores, bar: float, apart: Collection[tuple[int, int]] = ()
+) -> list[list[int]]:
+    """Sets of at least two tracks. A link that scores +∞ always holds."""
+    order = np.lexsort((pairs[:, 1], pairs[:, 0], -scores))
+    order = order[scores[order] >= min(SECOND_LINK - SECOND_SWAY, bar - SECOND_SWAY)]
+    pairs, scores = pairs[order], scores[order]
+    trees = forest(pairs[scores >= bar - SECOND_SWAY], apart)
+    home = np.full(pairs.max(initial=0) + 1, -1)
+    for number, tree in enumerate(trees):
+        home[pairs[tree]] = number
+    homes = np.where(home[pairs[:, 0]] == home[pairs[:, 1]], home[pairs[:, 0]], -1)
+    inside = np.argsort(homes, kind="stable")
+    starts = homes[inside].searchsorted(np.arange(len(trees) + 1))
+    return [
+        cluster
+        for number, tree in enumerate(trees)
+        for links in [inside[starts[number] : starts[number + 1]]]
+        for cluster in _prune(pairs[links], scores[links], links.searchsorted(tree), bar)
+    ]
+
+
+def _prune(pairs: Pairs, scores: Scores, tree: Pairs, bar: float) -> Iterator[list[int]]:
+    """Cut a tree's weakest edge until all hold. `pairs` are the links among its tracks."""
+    trees = [tree.tolist()]
+    while trees:
+        edges = trees.pop()
+        places, below = _walk(pairs[edges])
+        ends = places[pairs.clip(max=len(places) - 1)]
+        links = np.flatnonzero((ends >= 0).all(axis=1) & (pairs < len(places)).all(axis=1))
+        strengths = [
+            _strength(scores[edge], ends[edge], side, len(edges) + 1, ends[links], scores[links])
+            for edge, side in zip(edges, below, strict=True)
+        ]
+        weakest = int(np.argmin(strengths))
+        if strengths[weakest] >= bar:
+            yield np.unique(pairs[edges]).tolist()
+        else:
+            rest = np.delete(edges, weakest)
+            trees += [rest[rows].tolist() for rows in forest(pairs[rest])]
+
+
+def _walk(edges: Pairs) -> tuple[Pairs, list[range]]:
+    """Number a tree's tracks depth first (others get −1), so that an edge's side is a range."""
+    touching: dict[int, list[tuple[int, int]]] = {}
+    for edge, (a, b) in enumerate(edges.tolist()):
+        touching.setdefault(a, []).append((b, edge))
+        touching.setdefault(b, []).append((a, edge))
+    places, below, count = np.full(edges.max() + 1, -1), [range(0)] * (len(edges) + 1), 0
+    stack = [(int(edges[0, 0]), len(edges))]
+    while stack:
+        track, edge = stack[-1]
+        if places[track] >= 0:
+            below[edge] = range(places[stack.pop()[0]], count)
+        else:
+            places[track], count = count, count + 1
+            stack += [step for step in touching[track] if step[1] != edge]
+    return places, below[:-1]
+
+
+def _strength(
+    score: float, edge: Pairs, side: range, tracks: int, links: Pairs, scores: Scores
+) -> float:
+    """An edge's score, swayed by the best other link between its sides. `scores` are falling."""
+    if tracks == 2 or score == np.inf:
+        return score
+    within = (links >= side.start) & (links < side.stop)
+    other = within[:, 0] != within[:, 1]
+    sizes = [len(side) if end in side else tracks - len(side) for end in edge]
+    for end, size in zip(edge, sizes, strict=True):
+        if size > 1:
+            other &= (links[:, 0] != end) & (links[:, 1] != end)
+    second = scores[other.argmax()] if other.any() else -np.inf
+    if second < SECOND_LINK and min(sizes) > 1:
+        return score - 1e6  # it fails, and the weakest such edge fails first
+    return float(score + np.clip(second - SECOND_LINK, -SECOND_SWAY, SECOND_SWAY))

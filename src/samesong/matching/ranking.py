@@ -1,0 +1,65 @@
+"""One recording against many."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from samesong import progress
+from samesong.compute import Compute
+from samesong.descriptors import Track
+from samesong.matching import chance
+from samesong.matching.ensemble import score_pairs
+from samesong.matching.match import Match
+from samesong.matching.neighbours import NEIGHBOURS
+from samesong.matching.recording import shared_sound
+from samesong.matching.verdicts import PAIR_CHANCE, judge
+
+SEARCH_CHANCE = 0.003  # of a match for a query that has no version, whatever the library's size
+SOUNDED = 10  # the best are checked for the same sound at any score: a short clip scores little
+TRACKS_AT_ONCE = 256
+
+
+def scores_against(
+    queries: Sequence[Track], tracks: Sequence[Track], compute: Compute
+) -> NDArray[np.float32]:
+    """`(queries, tracks)` scores. Only a few tracks are in memory at a time."""
+    scores = np.empty((len(queries), len(tracks)), np.float32)
+    with progress.task("Comparing", scores.size) as advance, progress.within(advance):
+        for first in range(0, len(tracks), TRACKS_AT_ONCE):
+            some = [tracks[row] for row in range(first, min(first + TRACKS_AT_ONCE, len(tracks)))]
+            pairs = np.argwhere(np.ones((len(queries), len(some)))) + np.array([0, len(queries)])
+            block = score_pairs([*queries, *some], pairs, compute)
+            scores[:, first : first + len(some)] = block.reshape(len(queries), -1)
+    return scores
+
+
+def search_bar(scores: NDArray[np.float32], tracks: int) -> float:
+    """The score that makes a version, given a query's best `scores` among so many `tracks`."""
+    bar = float(chance.bar(min(SEARCH_CHANCE / tracks, PAIR_CHANCE)))
+    return bar + chance.excess(np.sort(scores)[::-1][:NEIGHBOURS], tracks, bar)
+
+
+def search(
+    query: Track,
+    tracks: Sequence[Track],
+    *,
+    top: int = 10,
+    keep_unrelated: bool = False,
+    compute: Compute | None = None,
+) -> list[tuple[int, Match]]:
+    """The numbers of the `top` tracks that match, best first, each with its match."""
+    if not len(tracks):
+        return []
+    (scores,) = scores_against([query], tracks, compute or Compute())
+    bar = search_bar(scores, len(tracks))
+    order = np.argsort(-scores, kind="stable").tolist()
+    same = [row for row in order[:SOUNDED] if _same_recording(query, tracks[row])]
+    others = [row for row in order[: top + len(same)] if row not in same]
+    wanted = same + [row for row in others if keep_unrelated or scores[row] >= bar]
+    return [(row, judge(query, tracks[row], bar=bar).match) for row in wanted[:top]]
+
+
+def _same_recording(query: Track, reference: Track) -> bool:
+    overlap = shared_sound(query, reference)
+    return bool(overlap and overlap.same_recording)
