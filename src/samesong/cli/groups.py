@@ -109,7 +109,7 @@ def _shared_name(group: "Group") -> str:
     texts = [f" {' '.join(words).casefold()} " for words in others]
     runs = (" ".join(first[i:j]) for i in range(len(first)) for j in range(i + 1, len(first) + 1))
     shared = [run for run in runs if all(f" {run.casefold()} " in text for text in texts)]
-    best = max(shared, key=lambda run: (sum(map(str.isalpha, run)), -len(run)), default="")
+    best = max((run for run in shared if not run.split()[0].isdigit()), key=len, default="")
     return best if sum(map(str.isalpha, best)) > 3 else Path(group.tracks[0].path).stem
 
 

@@ -8,7 +8,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from sqlite3 import Connection
 
@@ -114,12 +114,22 @@ def _create(folder: Path) -> None:
 
 
 def _open(folder: Path) -> Connection:
-    # Even a reader makes a write-ahead log. Where it cannot, and no writer has, it goes without.
-    if is_writable(folder):
-        mode = "mode=rw"
-    else:
-        mode = "mode=ro" if (folder / f"{FILE}-wal").exists() else "immutable=1"
-    return _connect(f"{(folder / FILE).as_uri()}?{mode}")
+    """Even a reader makes a write-ahead log and its index, and must manage where it cannot."""
+    uri = (folder / FILE).as_uri()
+    if not is_writable(folder):
+        logged = (folder / f"{FILE}-wal").exists()
+        return _connect(f"{uri}?mode=ro" if logged else f"{uri}?immutable=1")
+    try:
+        with ExitStack() as failed:
+            db = failed.enter_context(closing(_connect(f"{uri}?mode=rw")))
+            _patiently(db, "PRAGMA user_version", PATIENCE)
+            failed.pop_all()
+    except sqlite3.OperationalError as error:
+        if _code(error) != sqlite3.SQLITE_IOERR:
+            raise
+        db = _connect(f"{uri}?mode=rw")
+        db.execute("PRAGMA locking_mode = EXCLUSIVE")  # on a full disk: the index is in memory
+    return db
 
 
 def _verify(db: Connection, folder: Path) -> None:

@@ -206,7 +206,7 @@ def _group(
     for row, original in originals.items():
         copies.setdefault(original, []).extend(files[row])
     copies = {row: _best_first(entries) for row, entries in copies.items()}
-    whole_of = {originals[part]: originals[whole] for part, whole in wholes.items()}
+    whole_of = {originals[p]: originals[whole] for p, whole in wholes.items() if whole in originals}
 
     def place(row: int) -> tuple[str, bool, str]:
         return copies[whole_of.get(row, row)][0].path, row in whole_of, copies[row][0].path

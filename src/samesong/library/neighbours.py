@@ -181,7 +181,8 @@ def _restart(db: Connection, name: bytes, lists: Lists) -> int:
         db.execute("DELETE FROM scopes WHERE name = ? OR scoring != ?", (name, matching.SCORING))
         db.execute(
             "DELETE FROM scopes WHERE number IN (SELECT number FROM scopes WHERE name != ? "
-            "ORDER BY (SELECT count(*) FROM neighbours WHERE scope = number) DESC LIMIT -1 OFFSET ?)",
+            "ORDER BY (SELECT count(*) FROM neighbours WHERE scope = number) DESC "
+            "LIMIT -1 OFFSET ?)",
             (WHOLE_LIBRARY, OTHER_SCOPES),
         )
         query = "INSERT INTO scopes (name, scoring) VALUES (?, ?) RETURNING number"
