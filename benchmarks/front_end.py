@@ -59,7 +59,7 @@ def as_stereo_mp3(source, target):
     """Encode at 44.1 kHz and 192 kbit/s with no header, so that such files can be joined."""
     with av.open(target, "w", options={"write_xing": "0", "id3v2_version": "0"}) as container:
         stream = container.add_stream("libmp3lame", 44_100, layout="stereo")
-        stream.bit_rate = 192_000
+        stream.codec_context.bit_rate = 192_000
         for block in Audio(source):
             channels = np.stack([block, 0.8 * block + 0.2 * np.roll(block, 200)])
             frame = av.AudioFrame.from_ndarray(channels, format="fltp", layout="stereo")

@@ -46,7 +46,7 @@ def write(path, samples, rate=16000, codec="pcm_s16le", *, tags=(), picture=None
         if codec == "libmp3lame" and "options" in opening:
             stream.codec_context.qscale = True  # variable bit rate
         else:
-            stream.bit_rate = 64_000 * len(channels)
+            stream.codec_context.bit_rate = 64_000 * len(channels)
         if picture:
             add_picture(container, picture)
         for start in range(0, channels.shape[1], rate):
@@ -60,7 +60,7 @@ def write(path, samples, rate=16000, codec="pcm_s16le", *, tags=(), picture=None
 
 def add_picture(container, codec):
     stream = container.add_stream(codec, 1, width=32, height=32)
-    stream.pix_fmt = "rgb24" if codec == "png" else "yuv420p"
+    stream.codec_context.pix_fmt = "rgb24" if codec == "png" else "yuv420p"
     frame = av.VideoFrame.from_ndarray(np.zeros((32, 32, 3), np.uint8), format="rgb24")
     container.mux(stream.encode(frame) + stream.encode(None))
 

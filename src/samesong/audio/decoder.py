@@ -7,7 +7,7 @@ import numpy as np
 from av.container import InputContainer
 from numpy.typing import NDArray
 
-CHUNK_SAMPLES = 1 << 16  # large enough to hide the cost of a call, small enough to stay in cache
+CHUNK_SAMPLES = 1 << 17  # large enough to hide the cost of a call, small enough to stay in cache
 
 # Seconds by which a timestamp may run ahead of the samples. Less is jitter, and more is a new
 # clock. In between, sound is missing, and silence takes its place to keep the file's own times.

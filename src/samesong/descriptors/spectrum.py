@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import scipy.fft
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
@@ -63,14 +62,15 @@ def spectra(
     blocks: Iterable[Floats], *, window: int = WINDOW, hop: int = HOP
 ) -> Iterator[Spectrum]:
     """The spectrum of a stream of samples, such as an `Audio`. A shorter `window` is padded."""
-    hann = np.hanning(window + 1)[:-1] * 4 / window
+    hann = np.hanning(window + 1)[:-1] * 4 * WINDOW / window
     taper = np.pad(hann, (WINDOW - window) // 2).astype(np.float32)
     for index, samples in enumerate(_overlapping(blocks, hop)):
         frames = sliding_window_view(samples, WINDOW)[::hop]
         magnitudes = np.empty((len(frames), WINDOW // 2 + 1), np.float32)
         for first in range(0, len(frames), CACHED_FRAMES):
             batch = slice(first, first + CACHED_FRAMES)
-            np.abs(scipy.fft.rfft(frames[batch] * taper), out=magnitudes[batch])
+            # Without a `norm`, NumPy transforms in double precision and is five times slower.
+            np.abs(np.fft.rfft(frames[batch] * taper, norm="forward"), out=magnitudes[batch])
         yield Spectrum(index * BLOCK_FRAMES, magnitudes, peak_pitches(magnitudes))
 
 
