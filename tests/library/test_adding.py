@@ -94,7 +94,7 @@ def test_a_moved_file_keeps_its_id_and_is_not_decoded(library, clip, music, anal
     before = ids(library)
     (music / "old").rename(music / "new")
     (music / "new/b.wav").rename(music / "c.wav")
-    library.add(music)
+    assert library.add(music) == Added(0, 2, moved=2)
     assert ids(library) == {"a.wav": before["a.wav"], "c.wav": before["b.wav"]}
     assert not any(entry.missing for entry in library.tracks())
     assert analysed == ["a.wav", "b.wav"]
@@ -164,7 +164,7 @@ def test_a_copy_is_no_move_from_a_drive_that_is_unplugged(library, clip, music, 
         library.add(drive)
     shutil.copy2(original, music / "b.wav")
     original.unlink()
-    library.add(music)
+    assert library.add(music) == Added(1, 0)
     assert ids(library).keys() == {"a.wav", "b.wav"}
 
 

@@ -52,7 +52,7 @@ def test_each_command_prints_one_document(run, stocked, songs):
     def document(*arguments):
         return json.loads(run(*arguments, "--json").stdout)
 
-    assert document("add", songs) == {"added": 0, "unchanged": 5, "skipped": []}
+    assert document("add", songs) == {"added": 0, "unchanged": 5, "moved": 0, "skipped": []}
     tracks = document("list")["tracks"]
     assert [(t["path"], t["duration"]) for t in tracks] == [
         (str(path), 50) for path in sorted(songs.iterdir())

@@ -263,6 +263,17 @@ def test_a_corrupt_library_is_reported_and_never_replaced(stocked, songs, run, d
     assert contents(stocked) == before
 
 
+def test_a_new_library_ignores_the_log_of_a_deleted_one(stocked, clip):
+    log = stocked.folder / f"{database.FILE}-wal"
+    with connect(stocked) as db:
+        db.execute("UPDATE files SET title = 'left by a killed process'")
+        left = log.read_bytes()
+    (stocked.folder / database.FILE).unlink()
+    log.write_bytes(left)
+    stocked.add(clip("a.wav"))
+    assert stocked.count() == 1 and stocked.check().ok
+
+
 def test_one_wrong_bit_in_the_descriptors_is_found_and_can_be_mended(stocked, songs):
     with connect(stocked) as db, db.blobopen("descriptors", "packed", 5) as blob:
         blob[1000] ^= 1

@@ -82,13 +82,14 @@ def test_copies_and_excerpts_are_marked(stocked, songs, music):
     }
 
 
-def test_the_only_copy_within_reach_is_never_the_duplicate(library, clip, music):
+@pytest.mark.parametrize("mishap", [Path.unlink, lambda path: path.write_text("other")])
+def test_the_only_intact_copy_is_never_the_duplicate(library, clip, music, mishap):
     shutil.copy(clip("a.wav"), music / "second.wav")
     library.add(music)
-    (music / "a.wav").unlink()
+    mishap(music / "a.wav")
     ((kept, spare),) = [group.tracks for group in library.groups()]
     assert (Path(kept.path).name, kept.duplicate_of) == ("second.wav", None)
-    assert spare.missing and spare.duplicate_of == kept.id
+    assert not spare.intact and spare.duplicate_of == kept.id
 
 
 def test_search_needs_no_groups_and_adds_nothing(stocked):

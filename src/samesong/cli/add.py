@@ -42,10 +42,10 @@ def add(
     if as_json:
         print_json(result.to_json())
     else:
+        moved = f" ({result.moved:,} moved)" if result.moved else ""
         skipped = f", {len(result.skipped):,} skipped" if result.skipped else ""
-        click.echo(
-            f"{counted(result.added, 'track')} added, {result.unchanged:,} unchanged{skipped}."
-        )
+        added = counted(result.added, "track")
+        click.echo(f"{added} added, {result.unchanged:,} unchanged{moved}{skipped}.")
     finish(result.skipped)
 
 

@@ -139,7 +139,9 @@ def _notes(track: "Member", kept: "Member", group: "Group") -> str:
     else:
         title = track.title if track.title != group.title else None
         notes = [" - ".join(filter(None, [track.artist, title]))]
-    notes += [f"id {track.id}"] * (track.id != track.recording) + ["missing"] * track.missing
+    notes += [f"id {track.id}"] * (track.id != track.recording)
+    if not track.intact:
+        notes.append("missing" if track.missing else "changed since it was added")
     return ", ".join(filter(None, notes))
 
 
@@ -149,6 +151,6 @@ def _totals(found: "Groups") -> str:
         return f"No versions or duplicates among {among}."
     grouped = [track for group in found for track in group.tracks]
     line = f"{counted(len(found), 'group')}, holding {len(grouped):,} of {among}."
-    if spare := [track.size for track in grouped if track.duplicate_of and not track.missing]:
+    if spare := [track.size for track in grouped if track.duplicate_of and track.intact]:
         line += f" {counted(len(spare), 'duplicate')}, {sum(spare) / 1e6:,.0f} MB."
     return line

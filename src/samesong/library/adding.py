@@ -13,17 +13,18 @@ from samesong.descriptors import Track
 from samesong.errors import AudioError
 from samesong.library import recordings
 from samesong.library.database import transaction
-from samesong.library.scanning import File, Skipped, is_gone
+from samesong.library.scanning import UNREADABLE, File, Skipped, is_gone
 
 PADDING_SECONDS = 0.1  # how much a tag editor that rewrites the container may change a duration
 
 
 @dataclass(frozen=True)
 class Added:
-    """Counts of files. `added` were new, edited or moved."""
+    """Counts of files. `added` were new or edited. Of the `unchanged`, some may have `moved`."""
 
     added: int = 0
     unchanged: int = 0
+    moved: int = 0
     skipped: tuple[Skipped, ...] = ()
 
     def after(self, skipped: Iterable[Skipped]) -> "Added":
@@ -62,10 +63,12 @@ def recognise(db: Connection, file: File) -> Known | None:
     here = known(db, file)
     if here and replace(here.file, path=file.path) == file:
         return here
-    alike = _select(db, "size = ? AND modified = ?", file.size, file.modified)
-    if not alike or (sample := file.sample()) < 0:
+    stamp = "size = ? AND modified = ?"
+    if not _select(db, f"{stamp} LIMIT 1", file.size, file.modified):
         return None
-    alike = [entry for entry in alike if entry.sample == sample]
+    if (sample := file.sample()) == UNREADABLE:
+        return None
+    alike = _select(db, f"{stamp} AND sample = ?", file.size, file.modified, sample)
     return here if here in alike else next(iter(alike), None)
 
 
@@ -84,10 +87,9 @@ def add(
         unchanged += source.file.target == file.target and same_id and not source.outdated
         if source.file != file or not same_id:
             recognised[file] = source
-    if recognised:
-        _relocate(db, recognised, own_ids)
+    moved = len(_relocate(db, recognised, own_ids).difference(new)) if recognised else 0
     skipped = _analyse(db, new, own_ids, compute) if new else ()
-    return Added(len(files) - unchanged - len(skipped), unchanged, skipped)
+    return Added(len(files) - unchanged - moved - len(skipped), unchanged + moved, moved, skipped)
 
 
 def keep(db: Connection, file: File, track: Track, own_id: str | None = None) -> int:
@@ -120,8 +122,10 @@ def copy(source: Connection, db: Connection, files: Iterable[File]) -> None:
             _place(db, file, entry.recording, own_id, entry.artist, entry.title, entry.sample)
 
 
-def _relocate(db: Connection, sources: Mapping[File, Known], own_ids: Mapping[bytes, str]) -> None:
-    """Enter files that were moved or copied. They go together, since two may have swapped names."""
+def _relocate(
+    db: Connection, sources: Mapping[File, Known], own_ids: Mapping[bytes, str]
+) -> set[File]:
+    """Enter moved and copied files, and return the moved. All at once, as two may swap names."""
     replaced = {
         file.target for file, source in sources.items() if source.file.target != file.target
     }
@@ -136,6 +140,11 @@ def _relocate(db: Connection, sources: Mapping[File, Known], own_ids: Mapping[by
                 db, file, source.recording, own_id, source.artist, source.title, source.sample
             )
         recordings.drop_unused(db, left)
+        return {
+            file
+            for file, source in sources.items()
+            if source.file.target in replaced or not known(db, source.file)
+        }
 
 
 def _analyse(

@@ -31,7 +31,13 @@ _CAUSES = {
 
 
 def exists(folder: Path) -> bool:
-    return os.path.lexists(folder / FILE)
+    try:
+        (folder / FILE).lstat()
+    except FileNotFoundError:
+        return False
+    except OSError as error:
+        raise LibraryError(f"cannot open a library in {folder}: {error.strerror}") from error
+    return True
 
 
 def is_writable(folder: Path) -> bool:
@@ -108,6 +114,8 @@ def _create(folder: Path) -> None:
                     db.execute("PRAGMA journal_mode = OFF")
                     schema.create(db)
                     db.execute("PRAGMA journal_mode = WAL")
+                # The log of a library that was deleted would be played into this one.
+                (folder / f"{FILE}-wal").unlink(missing_ok=True)
                 draft.replace(folder / FILE)
     except OSError as error:
         raise LibraryError(f"cannot make a library in {folder}: {error.strerror}") from error

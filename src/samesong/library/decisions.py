@@ -6,10 +6,13 @@ from itertools import product
 from sqlite3 import Connection
 from typing import Any
 
+from samesong.descriptors import Track
 from samesong.errors import InputError
-from samesong.library import entries
+from samesong.library import entries, recordings
 from samesong.library.entries import Entry
 from samesong.library.scanning import PathLike
+
+Subject = PathLike | Track  # an id or a path in the library, or a sound that need not be in it
 
 
 @dataclass(frozen=True)
@@ -25,16 +28,24 @@ class Decision:
         return {"decision": "confirmed" if self.same else "rejected", "tracks": tracks}
 
 
-def record(db: Connection, first: PathLike, second: PathLike, same: bool | None) -> bool:
+def record(db: Connection, first: Subject, second: Subject, same: bool | None) -> bool:
     """Store a decision, or with `None` take it back. Returns whether the pair had one before."""
-    ours, theirs = ({e.recording for e in entries.named(db, name)} for name in (first, second))
+    ours, theirs = _ids(db, first), _ids(db, second)
     if ours & theirs:
-        raise InputError(f"{first!s} and {second!s} are one recording: there is nothing to decide")
+        a, b = ("a track" if isinstance(name, Track) else str(name) for name in (first, second))
+        raise InputError(f"{a} and {b} are one recording: there is nothing to decide")
     pairs = [sorted(pair) for pair in product(ours, theirs)]
     before = db.executemany("DELETE FROM decisions WHERE first = ? AND second = ?", pairs).rowcount
     if same is not None:
         db.executemany("INSERT INTO decisions VALUES (?, ?, ?)", [(*pair, same) for pair in pairs])
     return before > 0
+
+
+def lookup(db: Connection, first: Subject, second: Subject) -> bool | None:
+    """The decision on a pair, if there is one."""
+    query = "SELECT same FROM decisions WHERE first = ? AND second = ?"
+    row = db.execute(query, sorted(min(_ids(db, name)) for name in (first, second))).fetchone()
+    return bool(row[0]) if row else None
 
 
 def between(db: Connection, tracks: Connection) -> Mapping[tuple[int, int], bool]:
@@ -47,14 +58,12 @@ def between(db: Connection, tracks: Connection) -> Mapping[tuple[int, int], bool
     return found
 
 
-def about(db: Connection, number: int | None) -> Mapping[int, bool]:
+def about(db: Connection, track: Track) -> Mapping[int, bool]:
     """The decisions on one recording, by the digest of the other."""
     rows = db.execute(
-        "SELECT other.digest, same FROM recordings AS this "
-        "JOIN decisions ON this.id IN (first, second) "
-        "JOIN recordings AS other ON other.id = iif(this.id = first, second, first) "
-        "WHERE this.number = ?",
-        (number,),
+        "SELECT digest, same FROM decisions "
+        "JOIN recordings ON id = iif(:this = first, second, first) WHERE :this IN (first, second)",
+        {"this": recordings.id_for(db, track)},
     )
     return {digest: bool(same) for digest, same in rows}
 
@@ -63,3 +72,9 @@ def listed(db: Connection) -> list[Decision]:
     pairs = between(db, db)
     files = entries.by_digest(db, (digest for pair in pairs for digest in pair))
     return [Decision(files[a][0], files[b][0], same) for (a, b), same in pairs.items()]
+
+
+def _ids(db: Connection, subject: Subject) -> set[str]:
+    if isinstance(subject, Track):
+        return {recordings.id_for(db, subject)}
+    return {entry.recording for entry in entries.named(db, subject)}

@@ -39,6 +39,11 @@ class Entry:
         return not os.path.exists(self.path)  # noqa: PTH110
 
     @property
+    def intact(self) -> bool:
+        """Whether the file is there, and of the size that it had when it was last added."""
+        return not self.missing and Path(self.path).stat().st_size == self.size
+
+    @property
     def name(self) -> str:
         """`Artist - Title`, with the file's name for a title that it lacks."""
         return " - ".join(filter(None, [self.artist, self.title or Path(self.path).stem]))
@@ -99,12 +104,17 @@ def remove(db: Connection, entries: Iterable[Entry]) -> None:
     recordings.drop_unused(db, left)
 
 
+def searchable(name: str, path: PathLike, artist: str | None, title: str | None) -> str:
+    """The text in which a filter looks for its words."""
+    return f"{name} {os.fsdecode(path)} {artist or ''} {title or ''}".casefold()
+
+
 def _filter(db: Connection, words: str) -> str:
     """The condition that an entry's id, path or tags hold every word, in any letter case."""
     wanted = words.casefold().split()
 
     def contains(name: str, path: bytes, artist: str | None, title: str | None) -> bool:
-        text = f"{name} {os.fsdecode(path)} {artist or ''} {title or ''}".casefold()
+        text = searchable(name, path, artist, title)
         return all(word in text for word in wanted)
 
     db.create_function("contains", 4, contains)

@@ -223,7 +223,7 @@ def _group(
 
 
 def _best_first(copies: Iterable[Entry]) -> list[Entry]:
-    """People delete the duplicates, so the one left unmarked is within reach, and the largest."""
+    """People delete the duplicates, so the one left unmarked is intact, and the largest."""
     return sorted(
-        copies, key=lambda entry: (entry.missing, -entry.size, len(entry.path), entry.path)
+        copies, key=lambda entry: (not entry.intact, -entry.size, len(entry.path), entry.path)
     )

@@ -27,6 +27,7 @@ from samesong.library import (
     scanning,
 )
 from samesong.library.database import opened, snapshot, transaction
+from samesong.library.decisions import Subject
 from samesong.library.entries import Entry
 from samesong.library.recordings import RecordingGoneError, StoredTracks
 from samesong.library.scanning import PathLike
@@ -46,7 +47,8 @@ class Library:
     """
 
     def __init__(self, folder: PathLike | None = None, *, compute: Compute | None = None) -> None:
-        self.folder = Path(os.fsdecode(folder or _default_folder())).expanduser().absolute()
+        named = os.path.expanduser(_default_folder() if folder is None else folder)  # noqa: PTH111
+        self.folder = Path(os.fsdecode(scanning.absolute(named)))
         self.compute = compute or Compute()
         with opened(self.folder):
             pass  # refuses a library that is too new or is no library
@@ -167,20 +169,29 @@ class Library:
             digests = np.array(StoredTracks(db).digests, np.int64)
             return neighbours.furthest(db, neighbours.WHOLE_LIBRARY, digests).pending()
 
-    def confirm(self, first: PathLike, second: PathLike) -> None:
-        """Say that two tracks, each an id or a path, are versions of one song."""
+    def confirm(self, first: Subject, second: Subject) -> None:
+        """Say that two tracks, each an id, a path or a `Track`, are versions of one song.
+
+        A `Track` need not be in the library: the decision binds its searches, and its groups if it
+        is ever added.
+        """
         with self._writing() as db:
             decisions.record(db, first, second, True)
 
-    def reject(self, first: PathLike, second: PathLike) -> None:
+    def reject(self, first: Subject, second: Subject) -> None:
         """Say that two tracks are not versions of one song."""
         with self._writing() as db:
             decisions.record(db, first, second, False)
 
-    def undo(self, first: PathLike, second: PathLike) -> bool:
+    def undo(self, first: Subject, second: Subject) -> bool:
         """Take back the decision on two tracks, and return whether there was one."""
         with self._writing() as db:
             return decisions.record(db, first, second, None)
+
+    def decision(self, first: Subject, second: Subject) -> bool | None:
+        """True of a confirmed pair, false of a rejected one, and otherwise `None`."""
+        with snapshot(self.folder) as db:
+            return decisions.lookup(db, first, second)
 
     def decisions(self) -> list[decisions.Decision]:
         with snapshot(self.folder) as db:

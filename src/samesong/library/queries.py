@@ -51,9 +51,9 @@ def describe(db: Connection, source: "Source | Track") -> Track:
 def search(
     db: Connection, query: Track, top: int, keep_unrelated: bool, compute: Compute
 ) -> "list[matching.Match]":
-    """The user's decisions overrule the verdicts if the query's sound is in the library."""
+    """The user's decisions on the query's sound overrule the verdicts."""
     tracks = StoredTracks(db)
-    decided = decisions.about(db, recordings.find(db, recordings.digest_of(recordings.pack(query))))
+    decided = decisions.about(db, query)
     found = _ranked(query, tracks, top + len(decided), keep_unrelated, compute)
     if unseen := [digest for digest, same in decided.items() if same and digest not in found]:
         found |= _ranked(query, StoredTracks(db, unseen), len(unseen), True, compute)

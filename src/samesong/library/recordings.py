@@ -58,6 +58,13 @@ def id_of(digest: int) -> str:
     return base64.b32encode((digest << 1).to_bytes(8)).decode().lower()[:ID_LETTERS]
 
 
+def id_for(db: Connection, track: Track) -> str:
+    """The id that this sound has in the library, or will have once it is added."""
+    digest = digest_of(pack(track))
+    row = db.execute("SELECT id FROM recordings WHERE digest = ?", (digest,)).fetchone()
+    return str(row[0]) if row else id_of(digest)
+
+
 def find(db: Connection, digest: int) -> int | None:
     """The number of the recording that has this digest, or had it before it was analysed again."""
     query = "SELECT number FROM recordings WHERE digest = ? OR id = ?"

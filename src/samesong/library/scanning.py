@@ -15,6 +15,7 @@ PathLike = str | bytes | os.PathLike[str]
 PATH_TYPES = (str, bytes, os.PathLike)
 
 SAMPLE_BYTES = 1 << 14  # read at the start, the middle and the end of a file
+UNREADABLE = -1  # in place of their checksum
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class File:
                     file.seek(start)
                     checksum = zlib.crc32(file.read(SAMPLE_BYTES), checksum)
         except OSError:
-            return -1
+            return UNREADABLE
         return checksum
 
     def volume(self) -> bytes:

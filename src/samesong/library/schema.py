@@ -37,7 +37,7 @@ CREATE TABLE files (
     sample INTEGER NOT NULL          -- a checksum of a few parts of the file
 );
 CREATE INDEX files_by_recording ON files (recording);
-CREATE INDEX files_by_size ON files (size, modified);
+CREATE INDEX files_by_size ON files (size, modified, sample);
 CREATE INDEX files_by_own_id ON files (own_id) WHERE own_id IS NOT NULL;
 
 -- Keyed by id and never cascaded: a decision holds again when its recordings come back.
