@@ -44,6 +44,7 @@ COPIES = {
     "leading silence": ("flac", "adelay=7300:all=1"),
     "10 s excerpt": ("flac", "atrim={start}:duration=10"),
     "10 s excerpt, MP3": ("mp3", "atrim={start}:duration=10"),
+    "clipped by 6 dB": ("flac", "volume=6dB"),
 }
 OTHERS = {
     "half a semitone higher": ("flac", f"asetrate={RATE * 1.0293:.0f},atempo={1 / 1.0293}"),
