@@ -22,7 +22,7 @@ FRAME_RATE = 44100 / 512
 VERSIONS = 13  # of a work
 ALONE = 2 / 15  # the share of tracks with no cover
 FULL_SIZE = 15_000
-KILL_AFTER_BANDS = 5
+KILL_AFTER_BANDS = 5  # of 35 a view, at 1,500 tracks
 
 
 def write_dataset(folder: Path, tracks: int) -> None:
@@ -60,7 +60,8 @@ def evaluate(folder: Path, method: str, cache: Path, *, kill: bool = False) -> d
             time.sleep(0.05)
         process.returncode, usage = os.waitstatus_to_exitcode(ended[1]), ended[2]
         output.seek(0)
-        found = json.load(output)["methods"][method]["map"] if not kill else float("nan")
+        killed = process.returncode == -9
+        found = float("nan") if killed else json.load(output)["methods"][method]["map"]
     return {
         "seconds": time.perf_counter() - start,
         "processor seconds": usage.ru_utime + usage.ru_stime,
@@ -78,20 +79,14 @@ def main() -> None:
     folder = arguments.folder / str(arguments.tracks)
     if not (folder / "metadata.json").exists():
         write_dataset(folder, arguments.tracks)
-    spent = {}
+    spent = 0.0
     with tempfile.TemporaryDirectory() as cache:
-        for run in ("killed", "resumed", "cached"):
+        for run in ("killed", "resumed"):
             result = evaluate(folder, arguments.method, Path(cache), kill=run == "killed")
             print(f"{run:8}", "  ".join(f"{k} {v:.4g}" for k, v in result.items()), flush=True)
-            spent[run] = result["processor seconds"]
-        megabytes = sum(file.stat().st_size for file in Path(cache).iterdir()) / 1e6
-    aligning = spent["killed"] + spent["resumed"] - spent["cached"]
-    growth = (FULL_SIZE / arguments.tracks) ** 2
-    print(f"aligning: {aligning:.0f} processor seconds, {megabytes:.0f} MB of cache")
-    print(
-        f"projected for {FULL_SIZE:,} tracks: {aligning * growth / 3600:.1f} processor hours, "
-        f"{megabytes * growth / 1e3:.1f} GB of cache"
-    )
+            spent += result["processor seconds"]
+    hours = spent * (FULL_SIZE / arguments.tracks) ** 2 / 3600
+    print(f"projected for {FULL_SIZE:,} tracks, by the number of pairs: {hours:.1f} core hours")
 
 
 if __name__ == "__main__":
