@@ -46,19 +46,23 @@ class Audio:
         self.warning: str | None = None
 
     def __iter__(self) -> Iterator[Samples]:
-        chunks = self._array(self._source) if isinstance(self._source, tuple) else self._file()
         length = 0
-        for rate, run in groupby(chunks, lambda chunk: chunk[1]):
+        for rate, run in groupby(self.chunks(), lambda chunk: chunk[1]):
             if not MIN_RATE <= rate <= MAX_RATE:
                 raise AudioError(
                     self.name, f"the sample rate is {rate} Hz, not {MIN_RATE} to {MAX_RATE}"
                 )
-            for block in _resample(_mix((self._mend(chunk) for chunk, _ in run), rate), rate):
+            for block in _resample(_mix((chunk for chunk, _ in run), rate), rate):
                 length += len(block)
                 self.duration = length / RATE
                 if self.duration >= MAX_HOURS * 3600:
                     raise self._too_long()
                 yield block
+
+    def chunks(self) -> Iterator[Chunk]:
+        """The sound at its own rate, with all of its channels."""
+        chunks = self._array(self._source) if isinstance(self._source, tuple) else self._file()
+        return ((self._mend(samples), rate) for samples, rate in chunks)
 
     def _file(self) -> Iterator[Chunk]:
         empty = True
