@@ -17,8 +17,8 @@ from samesong.matching.views import View
 Floats = NDArray[np.floating[Any]]
 
 # The strength of an unrelated pair: its mean and the logarithm of its deviation, over `terms`.
-MEAN = (-0.324, 0.218, 0.06, 0.746, -0.362, 0.415)
-SPREAD = (-2.079, 0.143, -0.07, 1.075, -0.617, -0.482)
+MEAN = (-0.445, 0.22, 0.095, 0.676, -0.269, 0.308)
+SPREAD = (-2.17, 0.157, -0.017, 0.703, -0.336, -0.49)
 # The traits of music. Beyond them, as for noise or a drone, the fit would be a guess.
 TRAIT_RANGE = ((2.5, 0.2, -0.1, 0.45), (7.5, 0.8, 0.6, 0.95))
 

@@ -21,8 +21,8 @@ from samesong.matching.views import Measures, View
 
 Integers = NDArray[np.int64]
 
-KEY_PRIORS = np.array([1.12, 1.06] + [1.0] * 10)  # the likeliest two are right nine times in ten
-EXCERPT_SECONDS = 60.0  # the mean chroma of less says little about the key, so all 12 are tried
+# By the mean chroma's ranking of the keys: its first two are right for 96 covers in 100.
+KEY_PRIORS = np.array([1.15, 1.08, 1.02, 1.0, 0.97, 0.95, 0.92, 0.9, 0.9, 0.9, 0.9, 0.9])
 TEMPO_KEYS = 2  # the best keys at equal tempo go on to the other tempos
 SCORE_FLOOR = 2.0  # points added before the logarithm, so that no view's silence outweighs the rest
 BATCH_PAIRS = 1 << 14  # scored at a time, which bounds the lists of jobs
@@ -49,7 +49,7 @@ class Ensemble:
 
 JOINT = (("hpcp", 1.0), ("melody", 0.5), ("bass", 0.4))
 TUNEFUL = (("hpcp", 1.0), ("melody", 0.9), ("bass", 0.4))
-SCOUT = View(JOINT, Settings(3, 0.07), seconds=0.928, keys=6)
+SCOUT = View(JOINT, Graded(2, 0.3, 0.15), seconds=0.928, keys=12, contrast=0.2)
 PLOT_SETTINGS = Settings(6, 0.05, 0.35, 0.35)
 PLOT = View(JOINT, PLOT_SETTINGS, seconds=0.33)
 GRADED = View(TUNEFUL, Graded(1, 0.28, 0.2), contrast=0.4)
@@ -77,7 +77,6 @@ class Scorer:
         self.pieces = [piece for parts in cut for piece in parts]
         self._counts = np.array([len(parts) for parts in cut], np.int64)
         self._firsts = np.cumsum(self._counts) - self._counts
-        self._seconds = np.array([piece.track.duration for piece in self.pieces])
         self._scout = self._pack(ensemble.scout)
         self._views = [(self._pack(view), weight) for view, weight in ensemble.views]
         plain = Sequences.join(
@@ -126,18 +125,17 @@ class Scorer:
         return found
 
     def _find_key_and_tempo(self, parts: Integers) -> tuple[Integers, Integers]:
-        keys, rows = self._ensemble.scout.keys, np.arange(len(parts))[:, None]
-        slower = range(1, len(self._ensemble.stretches))
+        rows, slower = np.arange(len(parts))[:, None], range(1, len(self._ensemble.stretches))
         tempos = np.array([(0, 0), *((s, 0) for s in slower), *((0, s) for s in slower)])
-        shifts = likeliest_shifts(self._profiles, parts, 12)
-        short = self._seconds[parts].min(axis=1) < EXCERPT_SECONDS
-        level = np.zeros(shifts.shape)
-        level[:, :keys] = self._run(self._scout, parts, tempos[0], shifts[:, :keys])
-        level[short, keys:] = self._run(self._scout, parts[short], tempos[0], shifts[short, keys:])
-        ranks = np.argsort(-level * KEY_PRIORS, axis=1, kind="stable")[:, :TEMPO_KEYS]
+        shifts = likeliest_shifts(self._profiles, parts, self._ensemble.scout.keys)
+        level, priors = (
+            self._run(self._scout, parts, tempos[0], shifts),
+            KEY_PRIORS[: shifts.shape[1]],
+        )
+        ranks = np.argsort(-level * priors, axis=1, kind="stable")[:, :TEMPO_KEYS]
         others = [self._run(self._scout, parts, tempo, shifts[rows, ranks]) for tempo in tempos[1:]]
-        scores = np.hstack([level[rows, ranks], *others]) * np.tile(KEY_PRIORS[ranks], len(tempos))
-        tempo, key = np.divmod(scores.argmax(axis=1), TEMPO_KEYS)
+        scores = np.hstack([level[rows, ranks], *others]) * np.tile(priors[ranks], len(tempos))
+        tempo, key = np.divmod(scores.argmax(axis=1), ranks.shape[1])
         return shifts[rows, ranks[rows, key[:, None]]], tempos[tempo]
 
     def _run(
