@@ -12,6 +12,7 @@ COMMANDS = [
     "add",
     "search",
     "locate",
+    "serve",
     "list",
     "remove",
     "check",

@@ -8,6 +8,7 @@ import click
 from samesong.cli.groups import print_groups
 from samesong.cli.options import command, compute_options, json_option
 from samesong.cli.output import print_json
+from samesong.cli.serve import show
 from samesong.cli.terminal import say
 from samesong.compute import Compute
 
@@ -19,15 +20,19 @@ from samesong.compute import Compute
     metavar="DIR",
     help="Write the tunes into this folder and leave them there.",
 )
+@click.option("--serve", is_flag=True, help="Then show them on the web page.")
 @json_option
 @compute_options
-def demo(keep: Path | None, as_json: bool, compute: Compute) -> None:
+def demo(keep: Path | None, serve: bool, as_json: bool, compute: Compute) -> None:
     """Synthesise a few old tunes and group them.
 
     They differ in key, tempo and arrangement. Your library is left alone.
     """
     from samesong.library import Library
     from samesong.tunes import write_demo
+
+    if serve:
+        import samesong.web  # noqa: F401  (a missing extra is reported before the work)
 
     with tempfile.TemporaryDirectory(prefix="samesong-demo-") as scratch:
         files = write_demo(keep or Path(scratch, "tunes"))
@@ -39,3 +44,5 @@ def demo(keep: Path | None, as_json: bool, compute: Compute) -> None:
         else:
             print_groups(found)
             say("Now try your own music: samesong groups FOLDER")
+        if serve:
+            show(library, port=0)

@@ -1,0 +1,88 @@
+"""samesong serve"""
+
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import click
+
+from samesong.cli.options import command, library_options
+from samesong.cli.terminal import say
+
+if TYPE_CHECKING:
+    from samesong.library import Library
+
+HOST = "127.0.0.1"
+PORT = 7263  # SAME on a telephone
+UPLOAD_MEGABYTES = 2000  # three hours of FLAC
+
+
+@command
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=PORT,
+    show_default=True,
+    help="The port to listen on; 0 takes any that is free.",
+)
+@click.option(
+    "--host",
+    default=HOST,
+    show_default=True,
+    metavar="ADDRESS",
+    help="The address to listen on. Beyond loopback, every request needs the token.",
+)
+@click.option(
+    "--allow-host",
+    "names",
+    multiple=True,
+    metavar="NAME",
+    help="Another name by which this server is reached. May be repeated.",
+)
+@click.option(
+    "--max-upload",
+    "megabytes",
+    type=click.IntRange(1),
+    default=UPLOAD_MEGABYTES,
+    show_default=True,
+    metavar="MB",
+    help="Refuse larger uploads.",
+)
+@click.option("--no-open", "headless", is_flag=True, help="Do not open the page in a browser.")
+@library_options
+def serve(
+    port: int, host: str, names: Sequence[str], megabytes: int, headless: bool, library: "Library"
+) -> None:
+    """See and hear the library in a browser, or query it over HTTP.
+
+    The token is $SAMESONG_TOKEN, or else a new one at each start.
+    """
+    show(library, port=port, host=host, names=names, megabytes=megabytes, headless=headless)
+
+
+def show(
+    library: "Library",
+    *,
+    port: int,
+    host: str = HOST,
+    names: Sequence[str] = (),
+    megabytes: int = UPLOAD_MEGABYTES,
+    headless: bool = False,
+) -> None:
+    """Serve a library until Ctrl-C."""
+    from samesong.web.server import Server, unwind_on_signals
+
+    unwind_on_signals()
+    server = Server(library, host=host, port=port, names=names, megabytes=megabytes)
+    with suppress(KeyboardInterrupt):
+        say(f"Serving {library.folder} at {server.url}")
+        if not server.is_local:
+            say("Whoever has that token can add and hear any audio that you can read. It is sent")
+            say("unencrypted: beyond a network that you trust, use a tunnel or an HTTPS proxy.")
+        elif server.url != server.token_url:
+            say(f"Other users of this machine need {server.token_url}")
+            if sys.stderr.isatty() and not headless:  # a token would show in the list of processes
+                click.launch(server.url)
+        say("Press Ctrl-C to stop.")
+        server.run()

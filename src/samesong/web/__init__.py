@@ -1,0 +1,6 @@
+"""The web page and the HTTP API: parse, call, present. Importing this needs the `web` extra."""
+
+from samesong.extras import require
+
+for _module in ("fastapi", "python_multipart", "uvicorn"):
+    require(_module, extra="web")

@@ -1,0 +1,177 @@
+"""The shapes of the API's documents, from which its OpenAPI description is made."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field
+
+Extent = Annotated[tuple[float, float], Field(description="Start and end, in seconds")]
+Id = Annotated[str, Field(description="A track's id or path, or an upload's id")]
+Word = Literal["confirmed", "rejected"]
+
+
+class Problem(BaseModel):
+    detail: str
+
+
+class Track(BaseModel):
+    id: str
+    path: str = Field(description="Of an upload, its file's name")
+    duration: float
+    artist: str | None
+    title: str | None
+    recording: str | None = Field(description="Shared by identical copies; null for an upload")
+
+
+class Tracks(BaseModel):
+    tracks: list[Track]
+    total: int
+
+
+class Span(BaseModel):
+    query: Extent
+    reference: Extent
+
+
+class Match(BaseModel):
+    id: str | None
+    path: str | None
+    verdict: Literal["same-recording", "version", "same-words", "unrelated"]
+    score: float = Field(description="Standard deviations above unrelated music")
+    semitones: int = Field(description="How far the query lies above the reference")
+    tempo: float = Field(description="The query's speed over the reference's")
+    spans: list[Span]
+
+
+class Found(Match):
+    track: Track
+    decision: Word | None
+
+
+class Matches(BaseModel):
+    matches: list[Found]
+
+
+class Segment(Track):
+    start: float
+    end: float
+    score: float
+
+
+class Setlist(BaseModel):
+    segments: list[Segment]
+
+
+class Member(Track):
+    duplicate_of: str | None
+    excerpt_of: str | None
+
+
+class Group(BaseModel):
+    title: str | None
+    tracks: list[Member]
+
+
+class Container(Track):
+    """A medley or concert."""
+
+    contains: list[Track]
+
+
+class Groups(BaseModel):
+    groups: list[Group]
+    containers: list[Container]
+    total: int = Field(description="Groups and then containers are paged as one list")
+    stale: bool = Field(description="The library has changed since the last `group` job")
+
+
+class Plot(BaseModel):
+    """The cross recurrence plot: a row is a moment of the query."""
+
+    rows: int
+    columns: int
+    bits: str = Field(description="Base64 of the cells, row by row, the highest bit first")
+    query: Extent
+    reference: Extent
+
+
+class Comparison(BaseModel):
+    query: Track
+    reference: Track
+    match: Match = Field(description="Judged from these two alone, whatever the decision")
+    decision: Word | None
+    plot: Plot
+    paths: list[list[tuple[float, float]]] = Field(
+        description="For each span, pairs of seconds in the query and the reference"
+    )
+    outlines: dict[Literal["query", "reference"], list[float]] = Field(
+        description="Loudness from start to end, 0 to 1"
+    )
+
+
+class Decision(BaseModel):
+    decision: Word
+    tracks: tuple[Track, Track]
+
+
+class Decisions(BaseModel):
+    decisions: list[Decision]
+
+
+class Ruling(BaseModel):
+    tracks: tuple[Id, Id]
+    decision: Word | None = Field(description="Null takes a decision back")
+
+
+class Skipped(BaseModel):
+    path: str
+    reason: str
+
+
+class Added(BaseModel):
+    added: int
+    unchanged: int
+    skipped: list[Skipped]
+
+
+class Grouped(BaseModel):
+    groups: int
+
+
+class Question(BaseModel):
+    track: Id
+
+
+class Search(Question):
+    top: int = Field(10, ge=1, le=1000)
+    all: bool = Field(False, description="Keep unrelated tracks in the ranking")
+
+
+class Addition(BaseModel):
+    path: str = Field(description="The full path of a folder or a file on the server's machine")
+
+
+class Job(BaseModel):
+    id: str
+    kind: Literal["search", "locate", "add", "group"]
+    state: Literal["running", "done", "failed", "cancelled"]
+    label: str = Field(description="The task in hand")
+    done: int
+    total: int = Field(description="The task's steps, or 0 if they are not counted")
+    result: Matches | Setlist | Added | Grouped | None
+    error: str | None
+    cancelled: bool = Field(description="Whether it has been asked to stop")
+
+
+class Jobs(BaseModel):
+    jobs: list[Job]
+
+
+class Status(BaseModel):
+    folder: str
+    tracks: int
+    revision: int = Field(description="Rises whenever a track or a decision changes")
+    upload_bytes: int = Field(description="The limit on an upload")
+
+
+class Pending(BaseModel):
+    pairs: int

@@ -1,0 +1,89 @@
+"""Listening on an address, and leaving nothing behind."""
+
+import os
+import secrets
+import signal
+import socket
+from collections.abc import Iterable
+from contextlib import closing
+from ipaddress import ip_address
+from urllib.parse import quote
+
+import uvicorn
+
+from samesong.errors import InputError
+from samesong.library import Library
+from samesong.web import app, peers
+from samesong.web.guard import MEGABYTE, Policy
+from samesong.web.workspace import Workspace
+
+SHORTEST_TOKEN = 16
+FAREWELL_SECONDS = 2  # for responses under way: a paused player never reads to the end
+
+
+class Server:
+    """It listens from the moment that it is made, and answers while it runs.
+
+    `url` is the page's address for this user, and `token_url` for anyone else.
+    """
+
+    def __init__(
+        self, library: Library, *, host: str, port: int, names: Iterable[str], megabytes: int
+    ) -> None:
+        token = os.environ.get("SAMESONG_TOKEN") or secrets.token_urlsafe(24)
+        if len(token) < SHORTEST_TOKEN or not token.isascii():
+            raise InputError(f"SAMESONG_TOKEN must be {SHORTEST_TOKEN} or more ASCII characters")
+        self._socket = _listen(host, port)
+        bound, self.port = self._socket.getsockname()[:2]
+        address, machine = ip_address(bound), socket.gethostname()
+        self.is_local = address.is_loopback
+        hosts = ["localhost", "127.0.0.1", "::1", host, *names]
+        hosts += [] if self.is_local else [machine, f"{machine}.local"]
+        policy = Policy(
+            frozenset(name.lower() for name in hosts),
+            token,
+            trusts_owner=self.is_local and peers.knowable(),
+            upload_bytes=megabytes * MEGABYTE,
+        )
+        shown = machine if address.is_unspecified else f"[{host}]" if ":" in host else host
+        page = f"http://{shown}:{self.port}/"
+        self.token_url = f"{page}?token={quote(token, safe='')}"
+        self.url = page if policy.trusts_owner else self.token_url
+        self._workspace = Workspace(library)
+        self._uvicorn = uvicorn.Server(
+            uvicorn.Config(
+                app.create(self._workspace, policy),
+                lifespan="off",
+                ws="none",
+                proxy_headers=False,  # a client could name another's socket as its own
+                log_level="warning",
+                access_log=False,  # an address may hold the token
+                timeout_graceful_shutdown=FAREWELL_SECONDS,
+            )
+        )
+
+    def run(self) -> None:
+        """Answer until `stop` or a signal."""
+        with self._socket, closing(self._workspace):
+            self._uvicorn.run([self._socket])
+
+    def stop(self) -> None:
+        self._uvicorn.should_exit = True
+
+
+def unwind_on_signals() -> None:
+    """Make `kill` and a closed terminal clean up as Ctrl-C does, unless they are ignored."""
+    for name in ("SIGTERM", "SIGHUP"):
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family)
+    except OSError as error:
+        cause = str(error.strerror).partition(" (")[0]
+        raise InputError(f"cannot listen on {host}, port {port}: {cause}") from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    return listener

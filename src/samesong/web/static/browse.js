@@ -1,0 +1,143 @@
+// The library's groups, tracks and decisions, a filtered page at a time.
+
+import { get, send } from "./api.js";
+import { group, library, noMusic } from "./library.js";
+import { badge, clock, counted, empty, fill, h, link, name, problem, title } from "./parts.js";
+
+const PAGE = 50;
+const TYPING_MILLISECONDS = 150;
+const FEW_PAIRS = 500; // about a second's work, which is done without asking
+
+export function tracksView(parameters, signal) {
+  return paged("tracks", "Tracks", parameters, signal, ({ tracks }) =>
+    h("ol.card.rows", tracks.map((track) => trackRow(track, link("search", { track: track.id })))),
+  );
+}
+
+export function groupsView(parameters, signal) {
+  let tried = null; // the revision at which grouping last began, so that a stopped one stays so
+  function regroup() {
+    tried = library.revision;
+    group();
+    return h("p.note", "The groups are being brought up to date.");
+  }
+  async function notice() {
+    if (library.running.size) return h("p.note", "The groups will follow when the work above is done.");
+    const { pairs } = await get("pending");
+    if (pairs <= FEW_PAIRS && tried !== library.revision) return regroup();
+    const start = h("button.primary", { onclick: () => offer.replaceWith(regroup()) }, "Group now");
+    const work = `${counted(pairs, "pair")} of tracks to compare. You can stop at any time, and nothing is lost.`;
+    const offer = h("div.card.outcome", h("p", h("strong", "The groups are not up to date: "), work), start);
+    return offer;
+  }
+  return paged("groups", "Groups", parameters, signal, async ({ groups, containers, stale, total }) => [
+    stale && (await notice()),
+    h("div.groups", groups.map(groupCard), containers.map(containerCard)),
+    !total && !stale && empty("No versions were found", "No two tracks of your library sound like the same song."),
+  ]);
+}
+
+export async function decisionsView() {
+  const { decisions } = await get("decisions");
+  return [
+    h("div.heading", h("h1", "Decisions")),
+    decisions.length
+      ? h("ol.card.rows", decisions.map(decisionRow))
+      : empty("You have overruled nothing", "Open a comparison to confirm or reject a match. Searches and groups follow your word, here and on the command line."),
+  ];
+}
+
+// A view of the API's list at `path`. The address keeps its filter and its page.
+async function paged(path, heading, parameters, signal, draw) {
+  const at = { words: parameters.words ?? "", offset: Number(parameters.offset) || 0 };
+  const [count, list] = [h("span.count", { role: "status" }), h("section")];
+  let [loads, typing] = [0, 0];
+
+  async function contents(page) {
+    if (!library.tracks) return noMusic();
+    if (!page.total && at.words && !page.stale) {
+      return empty("Nothing matches", `No artist, title, path or id among the ${path} has “${at.words}”.`);
+    }
+    const turn = (label, offset) =>
+      h("button", { onclick: () => load({ offset }, true), disabled: offset < 0 || offset >= page.total ? "" : undefined }, label);
+    const range = [at.offset + 1, Math.min(at.offset + PAGE, page.total), page.total].map((n) => n.toLocaleString("en"));
+    const pager = h("div.pager", turn("Previous", at.offset - PAGE), h("span.muted", `${range[0]}–${range[1]} of ${range[2]}`), turn("Next", at.offset + PAGE));
+    return [await draw(page), (page.total > PAGE || at.offset) && pager];
+  }
+
+  async function load(change, turned) {
+    const mine = ++loads;
+    Object.assign(at, change);
+    let total, shown;
+    try {
+      const page = await get(path, { ...at, limit: PAGE });
+      [total, shown] = [page.total, await contents(page)];
+    } catch (error) {
+      shown = problem(error);
+    }
+    if (mine !== loads || signal.aborted) return;
+    history.replaceState(null, "", link(path, at));
+    count.textContent = total ? total.toLocaleString("en") : "";
+    fill(list, shown);
+    if (turned) list.querySelector("a")?.focus();
+  }
+
+  function typed({ target }) {
+    clearTimeout(typing);
+    typing = setTimeout(() => load({ words: target.value.trim(), offset: 0 }), TYPING_MILLISECONDS);
+  }
+
+  library.changes.addEventListener("change", () => load(), { signal });
+  await load();
+  const filter = h("input", { type: "search", value: at.words, placeholder: "Filter by artist, title or path", "aria-label": "Filter", oninput: typed });
+  return [h("div.heading", h("h1", heading, count), filter), list];
+}
+
+function trackRow(track, href, mark) {
+  return h("li.track", name(track, href), mark && h("span.badge", mark), h("span.time", clock(track.duration)));
+}
+
+function card(heading, summary, rows) {
+  return h("article.card", h("header", h("h2", heading), h("span.small", summary)), h("ol.rows", rows));
+}
+
+// A copy opens beside its original, and a version beside the group's first.
+function groupCard({ title: shared, tracks }) {
+  const versions = tracks.filter((track) => !track.duplicate_of && !track.excerpt_of);
+  const rows = tracks.map((track) => {
+    const partner = track.duplicate_of ?? track.excerpt_of ?? tracks.find((other) => other.id !== track.id)?.id;
+    const href = link("compare", { query: track.id, reference: partner ?? track.id });
+    return trackRow(track, href, (track.excerpt_of && "Excerpt") || (track.duplicate_of && "Duplicate"));
+  });
+  const summary = versions.length > 1 ? counted(versions.length, "version") : "One recording";
+  return card(shared ?? commonWords(tracks), summary, rows);
+}
+
+// For untagged files: the words that all their names have, or else the first name.
+function commonWords(tracks) {
+  const [first, ...others] = tracks.map((track) => title(track).match(/[\p{L}\p{M}']+/gu) ?? []);
+  const known = others.map((words) => new Set(words.map((word) => word.toLowerCase())));
+  const common = first.filter((word) => known.every((words) => words.has(word.toLowerCase())));
+  return common.join(" ") || title(tracks[0]);
+}
+
+function containerCard(container) {
+  const href = link("search", { track: container.id, ask: "locate" });
+  const rows = container.contains.map((song) => trackRow(song, href));
+  return card(title(container), `Plays ${counted(rows.length, "song")}`, rows);
+}
+
+function decisionRow({ decision, tracks }) {
+  const [query, reference] = tracks.map((track) => track.id);
+  async function undo() {
+    try {
+      await send("PUT", "decisions", { tracks: [query, reference], decision: null });
+      dispatchEvent(new Event("hashchange"));
+    } catch (error) {
+      row.append(problem(error));
+    }
+  }
+  const names = tracks.map((track) => name(track, link("compare", { query, reference })));
+  const row = h("li.decision", badge(decision), names, h("button.small", { onclick: undo }, "Undo"));
+  return row;
+}

@@ -1,0 +1,118 @@
+// What the views are built from. Text only ever enters the page as text nodes and attributes.
+
+import { query } from "./api.js";
+
+const VERDICTS = {
+  "same-recording": "Same recording",
+  version: "Version",
+  "same-words": "Same words",
+  unrelated: "Unrelated",
+  confirmed: "Confirmed",
+  rejected: "Rejected",
+};
+
+// h("a.button.primary", { href }, "Text"). Children that are false, null or empty are left out.
+export function h(selector, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const element = document.createElement(tag);
+  element.classList.add(...classes);
+  const attributes = children[0]?.constructor === Object ? children.shift() : {};
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (value !== undefined) element.setAttribute(name, value);
+  }
+  return fill(element, children);
+}
+
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat(Infinity).filter(Boolean));
+  return element;
+}
+
+export function link(view, parameters = {}) {
+  return `#/${view}?${query(parameters)}`.replace(/\?$/, "");
+}
+
+export function clock(seconds) {
+  const text = new Date(1000 * Math.round(seconds)).toISOString().slice(11, 19);
+  return text.replace(/^00:0?|^0/, "");
+}
+
+export function extent([start, end]) {
+  return `${clock(start)}–${clock(end)}`;
+}
+
+export function counted(number, noun) {
+  return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+export function title(track) {
+  return track.title ?? track.path.split(/[\\/]/).pop().replace(/(.)\.\w+$/, "$1");
+}
+
+// The end of a path, which is what tells files apart.
+function place(track) {
+  return track.path.split(/[\\/]/).slice(-2).join("/");
+}
+
+export function name(track, href) {
+  const heading = href ? h("a.title", { href }, title(track)) : h("span.title", title(track));
+  const artist = track.artist && h("bdi.artist", track.artist);
+  return h("div.name", { title: track.path }, heading, h("span.where", artist, h("bdi", place(track))));
+}
+
+export function badge(word) {
+  return h(`span.badge.${word}`, VERDICTS[word]);
+}
+
+export function key({ semitones }) {
+  const way = semitones > 0 ? "higher" : "lower";
+  return semitones ? `${counted(Math.abs(semitones), "semitone")} ${way}` : "same key";
+}
+
+export function pace({ tempo }) {
+  const percent = Math.round(100 * Math.abs(tempo - 1));
+  return percent ? `${percent}% ${tempo > 1 ? "faster" : "slower"}` : "same tempo";
+}
+
+// Makes an element cover a part of its timeline.
+export function placed(element, [start, end], duration) {
+  element.style.left = `${(100 * start) / duration}%`;
+  element.style.width = `${(100 * (end - start)) / duration}%`;
+  return element;
+}
+
+export function empty(heading, advice, ...actions) {
+  return h("div.empty", h("h2", heading), h("div.advice", advice), h("div.actions", actions));
+}
+
+export function problem(error) {
+  return h("p.problem", { role: "alert" }, error.message.replace(/^[a-z]+ /, capitalised));
+}
+
+export function capitalised(text) {
+  return text[0].toUpperCase() + text.slice(1);
+}
+
+// A progress bar. It doubles as the options of `upload` and `follow`.
+export function meter(doing) {
+  const stopping = new AbortController();
+  const [step, bar] = [h("span.muted"), h("progress", { "aria-label": doing })];
+  const stop = h("button.small", { onclick: () => stopping.abort() }, "Stop");
+  return {
+    element: h("div.meter", h("strong", doing), step, stop, bar),
+    signal: stopping.signal,
+    stop: () => stopping.abort(),
+    report({ label, fraction, done, total }) {
+      const count = total ? ` ${done.toLocaleString("en")} of ${total.toLocaleString("en")}` : "…";
+      step.textContent = stopping.signal.aborted ? "Stopping…" : label + count;
+      if (fraction === undefined) bar.removeAttribute("value");
+      else bar.value = fraction;
+    },
+  };
+}
+
+// Whether a key press is the page's to use, and not the browser's or a text field's.
+export function isShortcut(event) {
+  return !(event.ctrlKey || event.metaKey || event.altKey || event.target.closest("input, dialog"));
+}

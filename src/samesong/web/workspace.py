@@ -1,0 +1,140 @@
+"""What a server holds for its life: the library, its threads, and a private folder for sound."""
+
+import asyncio
+import secrets
+import shutil
+import tempfile
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, TypeVar
+
+from starlette.datastructures import UploadFile
+
+from samesong.audio.files import SUFFIXES
+from samesong.audio.playable import write_flac
+from samesong.descriptors import Track
+from samesong.errors import AudioError, InputError
+from samesong.library import Entry, Library
+from samesong.library.browsing import Browser
+from samesong.web.jobs import Document, Jobs
+
+UPLOAD = "upload:"  # begins the id of an upload
+KEPT_UPLOADS = 16  # as descriptors, in memory: 70 kB a song
+KEPT_COPIES = 6  # playable ones, on disk: 25 MB a song
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Recording:
+    """A track of the library or an upload. `subject` is what a decision knows it by."""
+
+    track: Track
+    subject: str | Track
+    document: Document
+
+
+class Workspace:
+    def __init__(self, library: Library) -> None:
+        self.library = library
+        self.browser = Browser(library)
+        self.jobs = Jobs()
+        # Searches take turns on the cores, which bounds memory and leaves the page its threads.
+        self.readers = ThreadPoolExecutor(max(library.compute.cores, 2))
+        self.writer = ThreadPoolExecutor(1)
+        self._folder = tempfile.TemporaryDirectory(prefix="samesong-serve-")
+        self._uploads: OrderedDict[str, Recording] = OrderedDict()
+        self._copies: OrderedDict[int, tuple[Path, threading.Lock]] = OrderedDict()
+        self._keeping = threading.Lock()
+
+    def close(self) -> None:
+        for job in self.jobs.running():
+            job.cancelled = True
+        with self._folder:
+            for pool in (self.readers, self.writer):
+                pool.shutdown(cancel_futures=True)
+
+    async def read(self, work: Callable[[], Result]) -> Result:
+        return await asyncio.get_running_loop().run_in_executor(self.readers, work)
+
+    def describe(self, upload: UploadFile) -> Track:
+        with self._received(upload) as path:
+            return self.library.describe(path)
+
+    def keep(self, upload: UploadFile) -> Recording:
+        """Give an upload an id for a while. Its sound is not kept."""
+        track, name = self.describe(upload), UPLOAD + secrets.token_hex(8)
+        if entry := self.browser.holding(track):
+            return self.recording(entry.id)
+        tags = {tag: track.tags.get(tag) for tag in ("artist", "title")}
+        document = {"id": name, "path": upload.filename or "", "duration": track.duration} | tags
+        recording = Recording(track, track, document | {"recording": None})
+        with self._keeping:
+            self._uploads[name] = recording
+            if len(self._uploads) > KEPT_UPLOADS:
+                self._uploads.popitem(last=False)
+        return recording
+
+    def recording(self, name: str) -> Recording:
+        if name.startswith(UPLOAD):
+            if (upload := self._uploads.get(name)) is None:
+                raise InputError("that upload is no longer kept: send the file again")
+            return upload
+        entry = self.browser.entry(name)
+        return Recording(self.library.describe(entry), entry.path, entry.to_json())
+
+    def playable(self, entry: Entry) -> Path:
+        """A FLAC copy of a track of the library. Its own bytes are never served."""
+        with self._keeping:
+            path, making = self._copies.setdefault(entry.digest, (self._path(), threading.Lock()))
+            self._copies.move_to_end(entry.digest)
+            unused = list(self._copies.items())[:-KEPT_COPIES]
+            for digest, (old, lock) in unused:
+                if not lock.locked():
+                    old.unlink(missing_ok=True)
+                    del self._copies[digest]
+        with making:
+            if not path.exists():
+                self.browser.verify(entry)
+                with self._scratch() as draft:
+                    with draft.open("wb") as file:
+                        write_flac(entry.path, file)
+                    draft.replace(path)
+        return path
+
+    def convert(self, upload: UploadFile) -> IO[bytes]:
+        """A FLAC copy of an upload, in a file that is gone once it is closed."""
+        with self._received(upload) as path:
+            copy = tempfile.TemporaryFile(dir=self._folder.name)  # noqa: SIM115
+            write_flac(path, copy)
+        copy.seek(0)
+        return copy
+
+    @contextmanager
+    def _received(self, upload: UploadFile) -> Iterator[Path]:
+        """An upload at a path. Of its name, only an ending that may help the decoder is used."""
+        name = upload.filename or "the upload"
+        suffix = Path(name).suffix.lower()
+        with self._scratch(suffix if suffix in SUFFIXES else "") as path:
+            with path.open("wb") as file:
+                shutil.copyfileobj(upload.file, file)
+            try:
+                yield path
+            except AudioError as error:
+                raise AudioError(name, error.reason) from error
+
+    @contextmanager
+    def _scratch(self, suffix: str = "") -> Iterator[Path]:
+        path = self._path().with_suffix(suffix)
+        try:
+            yield path
+        finally:
+            path.unlink(missing_ok=True)
+
+    def _path(self) -> Path:
+        return Path(self._folder.name, secrets.token_hex(8))
