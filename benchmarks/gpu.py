@@ -17,13 +17,14 @@ from statistics import median
 import numpy as np
 
 import samesong
-from samesong.alignment import Sequences, Settings, align
+from samesong.alignment import Graded, Sequences, Settings, align
 from samesong.compute import Compute
 
 GPU, CORE, CORES = Compute(device="cuda"), Compute(1, "cpu"), Compute(device="cpu")
 REPEATS = 3
 PENALTIES = [(0.5, 0.5), (0.5, 0.7), (0.33, 0.01), (0, 0), (100, 100)]
 LENGTHS = [0, 1, 31, 32, 33, 64, 127, 129, 300, 513, 1000, 1500, 1600, 3000]
+WORKLOADS = [("500", [500], 0.8), ("30 to 1,500", np.arange(30, 1501), 0.5), ("128", [128], 1)]
 
 
 def versions(rng, lengths, dimensions):
@@ -53,17 +54,17 @@ def differences(on_gpu, on_cpu):
 def check_settings(rng):
     """Every pair of awkward lengths, under settings from one extreme to the other."""
     cases = []
-    for window, dimensions in [(1, 12), (9, 12), (6, 36), (20, 24), (64, 60)]:
-        for kappa, penalties in zip(
-            rng.permutation([0.01, 0.06, 0.095, 0.3, 0.9]), PENALTIES, strict=True
-        ):
+    for window, dimensions in [(1, 36), (9, 12), (6, 36), (20, 24), (64, 60)]:
+        kappas = rng.permutation([0.01, 0.06, 0.095, 0.3, 0.9])
+        plotted = [Settings(window, k, *gaps) for k, gaps in zip(kappas, PENALTIES, strict=True)]
+        for settings in [*plotted, Graded(window), Graded(window, 0, 0)]:
             frames = versions(rng, [*LENGTHS, window], dimensions)
             pairs = np.argwhere(np.ones((len(frames), len(frames))))
             shifts = rng.integers(12, size=len(pairs)) * rng.integers(2, size=len(pairs))
-            settings = Settings(window, kappa, *penalties)
             cases.append((Sequences.pack(frames, settings), np.column_stack([pairs, shifts])))
-    hours = Sequences.pack(versions(rng, [34_000, 500], 12), Settings())
-    cases.append((hours, [(0, 0, 0), (0, 1, 0), (1, 0, 5)]))
+    for settings in Settings(), Graded():
+        hours = Sequences.pack(versions(rng, [34_000, 500], 12), settings)
+        cases.append((hours, [(0, 0, 0), (0, 1, 0), (1, 0, 5)]))
     wrong = sum(
         differences(align(*case, compute=GPU), align(*case, compute=CORES)) for case in cases
     )
@@ -74,9 +75,9 @@ def check_settings(rng):
 
 
 def compare(name, score, pairs_of, size):
-    """Time `score(size, compute)` on the GPU, and on as much as the CPU does in a few seconds."""
+    """Time `score(size, compute)` on the GPU, and on as much as the CPU does in about a second."""
     rates, results = [], []
-    for compute, share in [(GPU, 1), (CORES, min(CORES.cores / 400, 1)), (CORE, 1 / 400)]:
+    for compute, share in [(GPU, 1), (CORES, min(CORES.cores / 1500, 1)), (CORE, 1 / 1500)]:
         part = max(int(size * share**0.5), 2)
         score(max(part // 4, 2), compute)  # compiles
         result, seconds = timed(lambda: score(part, compute), REPEATS)  # noqa: B023
@@ -97,16 +98,16 @@ def time_pairwise(rng, tracks):
     return compare("`pairwise`, 500 frames", score, lambda n: n * (n + 1) // 2, tracks)
 
 
-def time_align(rng, name, lengths, tracks):
-    """As the default method aligns: 36 dimensions, a window of 6 and no Dmax."""
-    sequences = Sequences.pack(versions(rng, rng.choice(lengths, tracks), 36), Settings(6, 0.06))
+def time_align(rng, name, settings, lengths, tracks):
+    """As the default method aligns: 36 dimensions and no Dmax."""
+    sequences = Sequences.pack(versions(rng, rng.choice(lengths, tracks), 36), settings)
     references, queries = np.tril_indices(tracks, -1)
     jobs = np.column_stack([queries, references, rng.integers(12, size=len(queries))])
 
     def score(count, compute):
         return align(sequences, jobs[: count * (count - 1) // 2], dmax=False, compute=compute)
 
-    return compare(f"`align`, {name}", score, lambda n: n * (n - 1) // 2, tracks)
+    return compare(name, score, lambda n: n * (n - 1) // 2, tracks)
 
 
 def describe_machine():
@@ -132,9 +133,11 @@ def main():
     print("| Work | Pairs | GPU, pairs/s | All cores | One core | GPU / one core | Differ |")
     print("|---|--:|--:|--:|--:|--:|--:|")
     wrong = time_pairwise(rng, tracks)
-    wrong += time_align(rng, "500 frames", [500], tracks)
-    wrong += time_align(rng, "30 to 1,500 frames", np.arange(30, 1501), tracks * 2 // 3)
-    wrong += time_align(rng, "128 frames", [128], tracks * 3 // 2)
+    for kind, settings in [("Qmax", Settings(6, 0.05, 0.35, 0.35)), ("Graded", Graded())]:
+        for name, lengths, share in WORKLOADS:
+            wrong += time_align(
+                rng, f"{kind}, {name} frames", settings, lengths, int(share * tracks)
+            )
     print()
     sys.exit(bool(wrong + check_settings(rng)))
 

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from samesong.alignment import cpu, gpu
 from samesong.alignment.sequences import Sequences
-from samesong.alignment.settings import Settings
 from samesong.compute import Compute, run_ahead
 from samesong.errors import UnavailableError
 
@@ -46,9 +45,7 @@ def on_machine(
 ) -> Runner:
     """This machine's best for jobs of so many `cells` in all and in the `largest`."""
     on_cpu = partial(cpu.score_block, sequences, dmax=dmax)
-    if isinstance(sequences.settings, Settings) and (
-        device := gpu.finder.choose(compute, cells, largest)
-    ):
+    if device := gpu.finder.choose(compute, cells, largest):
         return _on_gpu(device, sequences, dmax, on_cpu if compute.device == "auto" else None)
     threads = compute.cores if cells > THREAD_CELLS[0] else 1
     return Runner(partial(_on_threads, on_cpu, threads), threads, THREAD_CELLS)

@@ -6,6 +6,7 @@ index out of bounds is an error.
 """
 
 import random
+from functools import cache
 from itertools import product
 from types import SimpleNamespace
 
@@ -67,7 +68,10 @@ class Registers(dict):
     """A thread's own array. Reading what was never written is a KeyError."""
 
     def __init__(self, shape, cast):
-        self._cast = cast
+        self._shape, self._cast = shape, cast
+
+    def __len__(self):
+        return self._shape[0]
 
     def __setitem__(self, at, value):
         super().__setitem__(at, self._cast(value))
@@ -105,9 +109,14 @@ def multiply_tiles(operands):
     return _meet("warp", _multiply, operands)
 
 
-def push_bytes(operands):
-    a, b, c = operands
-    return (int32(c << 16 | min(max(a, 0), 255) << 8 | min(max(b, 0), 255)),)
+def clip_pair(operands):
+    a, b = (min(max(value, 0), 0xFFFF) for value in operands)
+    return (int32(a << 16 | b),)
+
+
+def high_bytes(operands):
+    both = b"".join(uint32(word).to_bytes(4, "little") for word in operands)
+    return (int.from_bytes(both[1::2], "little", signed=True),)
 
 
 def mix_bits(operands):
@@ -138,7 +147,6 @@ cuda = SimpleNamespace(
     popc=int.bit_count,
     syncthreads=lambda: _meet("block", _nothing),
     syncwarp=lambda mask: _meet("warp", _nothing),
-    shfl_sync=lambda mask, value, source: _meet("warp", _shuffle, (value, source)),
     shfl_xor_sync=lambda mask, value, bits: _meet("warp", _shuffle, (value, _lane() ^ bits)),
 )
 
@@ -165,8 +173,8 @@ class kernel:
             cuda.gridDim, cuda.blockDim = _dimensions(grid), _dimensions(threads)
             for place in _indices(cuda.gridDim):
                 cuda.blockIdx = place
-                shared = device_array(shared_bytes // 4, np.uint32)
-                cuda.shared = SimpleNamespace(array=lambda size, cast, shared=shared: shared)
+                allocate = cache(lambda _, cast: device_array(shared_bytes // 4, cast.__name__))
+                cuda.shared = SimpleNamespace(array=allocate)
                 _run_block(lambda _: self._function(*arguments))
 
         return launch

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import samesong
-from samesong.alignment import Sequences, Settings, align
+from samesong.alignment import Graded, Sequences, Settings, align
 from samesong.compute import Compute
 from tests.alignment.test_jobs import related_sequences
 from tests.naive import alignment as naive
@@ -37,6 +37,9 @@ def in_key(sequences, pairs):
         ((70, 90), 12, Settings(64, 0.3, 0, 0)),
         ((40, 52), 48, Settings(8, 0.2, 100, 100)),
         ((44, 30), 12, Settings(3, 0.01, 5, 0.5)),
+        ((70, 100), 36, Graded()),
+        ((33, 66), 12, Graded(2, 0, 0)),
+        ((60, 90), 24, Graded(20, 0.1, 1)),
     ],
 )
 def test_every_setting(launch, lengths, dimensions, settings):
@@ -45,8 +48,8 @@ def test_every_setting(launch, lengths, dimensions, settings):
 
 
 def test_every_shift(launch):
-    sequences = pack([20, 24], 24, Settings(3, 0.2))
-    assert_equals_cpu(sequences, [(0, 1, shift) for shift in range(12)], dmax=False)
+    sequences = pack([20, 24], 24, Graded(floor=0.1))
+    assert_equals_cpu(sequences, [(0, 1, shift) for shift in range(12)])
 
 
 @pytest.mark.parametrize("penalties", [(0.5, 0.5), (0.3, 0.1)])

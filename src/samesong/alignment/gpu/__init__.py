@@ -9,7 +9,7 @@ import numpy as np
 
 from samesong import extras
 from samesong.alignment.sequences import Sequences
-from samesong.alignment.settings import Settings
+from samesong.alignment.settings import Graded
 from samesong.compute import Compute
 from samesong.errors import UnavailableError
 
@@ -74,7 +74,7 @@ def _start() -> "Gpu":
                 f"it has compute capability {major}.{minor}, not {OLDEST}.0 or later"
             )
         gpu = Gpu()
-        sample = Sequences.pack([np.eye(12)], Settings())
+        sample = Sequences.pack([np.eye(12)], Graded())
         gpu.score_block(sample, np.zeros((1, 3), np.int64), dmax=False)
     except Exception as error:  # drivers, libraries and compilers share no type of error
         cause = " ".join(str(error).split()).partition(". ")[0]

@@ -9,16 +9,19 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
+from samesong.alignment.gpu import graded
 from samesong.alignment.gpu.layout import WARP, lay_out
-from samesong.alignment.gpu.plot import TILE_WORDS, closest_kernel, copy_frames
-from samesong.alignment.gpu.recurrence import TEAM, WIDTH, recurrence_kernel
+from samesong.alignment.gpu.plot import closest_kernel
+from samesong.alignment.gpu.recurrence import TEAM, WARP_WORDS, WIDTH, recurrence_kernel
+from samesong.alignment.gpu.similarity import TILE_WORDS, copy_frames
 from samesong.alignment.gpu.toolkit import Array, CudaError, cuda
 from samesong.alignment.sequences import Sequences
+from samesong.alignment.settings import Graded
 from samesong.errors import UnavailableError
 
 STREAMS = 4  # blocks in flight, so that the host's work and each launch's stragglers overlap
 BLOCK_BYTES = 1 << 31  # a bound on a block's workspace, which is about three times its true size
-THREADS = 128  # in a block of threads that has no other need
+WARPS = 4  # in a block of threads that has no other need
 TILES_A_WARP, MOST_WARPS = 4, 8  # short lines get fewer warps, which then wait less on one another
 # Lines are launched in classes of at most this many tiles. The last fills the 48 kB of shared
 # memory that any launch may have, and longer lines spill into main memory.
@@ -51,6 +54,7 @@ class Gpu:
         scores = np.zeros((len(jobs), 2), np.int64)
         if not filled.any():
             return scores
+        dmax = dmax and not isinstance(sequences.settings, Graded)
         table, size = lay_out(sequences, jobs[filled])
         stream = self._idle.get()
         try:
@@ -90,25 +94,30 @@ class _Stream:
         self, sequences: Sequences, frames: Array, table: NDArray[np.void], size: int, dmax: bool
     ) -> Array:
         """Queue a block's launches, and return where its scores will be."""
-        settings, words = sequences.settings, sequences.frames.shape[1] // 4
+        settings, words, count = sequences.settings, sequences.frames.shape[1] // 4, len(table)
         window, points = int(settings.window), tuple(map(np.int32, settings.points))
+        # Copies first: one that followed a launch could wait for it.
         jobs, work = self._send("jobs", table), self._room("work", size, np.uint32)
-        scores = self._room("scores", 2 * len(table), np.int32)
+        scores = self._room("scores", 2 * count, np.int32)
         tiles = [-(-table[side] // WARP) for side in ("columns", "rows")]
-        orders = [_longest_first(count) for count in tiles]
-        passes = -(-table["columns"][orders[1]] // (TEAM * WIDTH))
-        chosen = self._send("chosen", np.concatenate([*orders, orders[1][_longest_first(passes)]]))
+        orders = [_longest_first(side) for side in tiles]
+        alike = orders[1][_longest_first(-(-table["columns"][orders[1]] // (TEAM * WIDTH)))]
+        chosen = self._send("chosen", np.concatenate([*orders, alike]))
+        arguments = jobs, chosen[2 * count :], points, work, scores
 
-        copy_frames[len(table), THREADS, self._stream](frames, words, window, jobs, work)
+        copy_frames[count, WARPS * WARP, self._stream](frames, words, window, jobs, work)
+        if isinstance(settings, Graded):
+            shape = -(-count // WARPS), (WARP, WARPS), self._stream, 4 * WARPS * graded.WARP_WORDS
+            graded.graded_kernel(words, window)[shape](*arguments)
+            return scores
         for swapped, order in enumerate(orders):
-            for first, last in _classes(tiles[swapped][order]):
-                longest, strips = (
-                    tiles[swapped][order[first]],
-                    tiles[1 - swapped][order[first:last]],
+            cells, lines = tiles[swapped][order], tiles[1 - swapped][order]
+            for first, last in _classes(cells):
+                part = chosen[swapped * count + first : swapped * count + last]
+                launch, spill = self._shape(
+                    len(part), int(cells[first]), int(lines[first:last].max())
                 )
-                part = chosen[swapped * len(table) + first : swapped * len(table) + last]
-                shape, spill = self._shape(last - first, int(longest), int(strips.max()))
-                closest_kernel(words, window, spill is None)[shape](
+                closest_kernel(words, window, spill is None)[launch](
                     jobs,
                     part,
                     bool(swapped),
@@ -116,12 +125,10 @@ class _Stream:
                     work,
                     work if spill is None else spill,
                 )
-        blocks = -(-len(table) * TEAM // THREADS)
+        blocks = -(-count * TEAM // (WARPS * WARP))
         for kind in range(1 + dmax):
             kernel = recurrence_kernel(kind == 1, bool(points[1] == points[2]))
-            kernel[blocks, THREADS, self._stream](
-                jobs, chosen[2 * len(table) :], points, work, scores
-            )
+            kernel[blocks, WARPS * WARP, self._stream, 4 * WARPS * WARP_WORDS](*arguments)
         return scores
 
     def _shape(self, jobs: int, tiles: int, strips: int) -> tuple[tuple[Any, ...], Array | None]:

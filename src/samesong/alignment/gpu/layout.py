@@ -4,10 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from samesong.alignment.sequences import Sequences
+from samesong.alignment.settings import Graded
 
 WARP = 32  # threads, and also the cells in a word and the side of a tile
 EVERY_LANE = 0xFFFFFFFF
 BORDER_WORDS = 4  # that one row of scores hands from a pass to the next
+HELD_WORDS = 64  # of each stack, that a warp keeps in registers; longer stacks are read in parts
 
 JOB = np.dtype(
     [
@@ -36,9 +38,10 @@ def lay_out(sequences: Sequences, jobs: NDArray[np.int64]) -> tuple[NDArray[np.v
     width = sequences.starts[jobs[:, 1] + 1] - reference
     rows, columns = height - window + 1, width - window + 1
     plot = -(-rows // WARP) * -(-columns // WARP) * WARP
+    plot *= not isinstance(sequences.settings, Graded)
     sizes = np.array([height * words, width * words, plot, rows * BORDER_WORDS])
     sizes = (sizes + WARP - 1) & -WARP  # so that each starts on a cache line
     ends = np.cumsum(sizes).reshape(sizes.shape)
     table = np.column_stack([query, reference, jobs[:, 2], rows, columns, *(ends - sizes)])
     # The last tile of a sequence reads past its end.
-    return table.view(JOB).ravel(), int(ends[-1, -1]) + WARP * (words + 1)
+    return table.view(JOB).ravel(), int(ends[-1, -1]) + WARP * words + HELD_WORDS

@@ -1,4 +1,4 @@
-"""The cross recurrence plot on the GPU, as `alignment.similarity` and `alignment.plot` define it.
+"""The cross recurrence plot on the GPU, as `alignment.plot` defines it.
 
 A line is a row or a column. One launch marks the cells that are among the closest of their row, and
 a second, with the sequences swapped, unmarks those that are not among the closest of their column.
@@ -13,48 +13,12 @@ from functools import cache
 from typing import Any
 
 from samesong.alignment.gpu.layout import EVERY_LANE, WARP
-from samesong.alignment.gpu.toolkit import (
-    Array,
-    cuda,
-    index,
-    int32,
-    kernel,
-    mix_bits,
-    multiply_tiles,
-    push_bytes,
-    step,
-    uint32,
-)
-from samesong.alignment.sequences import OFFSET
+from samesong.alignment.gpu.similarity import TILE_WORDS, held_shape, hold, make_levels, take_levels
+from samesong.alignment.gpu.toolkit import Array, cuda, index, int32, kernel, mix_bits, step, uint32
 
 PLANES = 8
-TILE_WORDS = PLANES * WARP
-SIGNS = 0x80808080
 
 Search = tuple[Array, int, int, int, Array]  # planes, at, tiles, keep, and the warps' summed counts
-
-
-@kernel
-def copy_frames(frames: Array, words: int, window: int, jobs: Array, work: Array) -> None:
-    """Give each job its query and its raised reference. A frame is `words` words."""
-    job = jobs[cuda.blockIdx.x]
-    size = (job["rows"] + window - 1) * words
-    _transpose(frames, job["query"] * words, size, 0, work, job["query_at"])
-    size = (job["columns"] + window - 1) * words
-    _transpose(frames, job["reference"] * words, size, job["shift"], work, job["reference_at"])
-
-
-@step
-def _transpose(frames: Array, start: int, size: int, shift: int, work: Array, at: int) -> None:
-    """Rotate each twelve bytes by `shift`, and take `OFFSET` from each with no borrow."""
-    for octave in range(3 * cuda.threadIdx.x, size, 3 * cuda.blockDim.x):
-        for word in range(3):
-            pitch = (4 * word - shift) % 12
-            low = frames[index(start + octave + pitch // 4)]
-            high = frames[index(start + octave + (pitch // 4 + 1) % 3)]
-            pitches = uint32((high << 32 | low) >> pitch % 4 * 8)
-            signed = uint32((pitches | SIGNS) - OFFSET * 0x01010101) ^ uint32(~pitches & SIGNS)
-            work[index(at + octave + word)] = signed
 
 
 @cache
@@ -63,6 +27,8 @@ def closest_kernel(words: int, window: int, on_chip: bool) -> Any:
 
     Its grid is (jobs, strips of 32 lines), and loops over whatever is more than that.
     """
+    size = window * words
+    shape = held_shape(size)
 
     def mark_closest(
         jobs: Array, chosen: Array, swapped: bool, kappa: float, work: Array, spill: Array
@@ -73,6 +39,7 @@ def closest_kernel(words: int, window: int, on_chip: bool) -> Any:
         else:
             block = cuda.blockIdx.x * cuda.gridDim.y + cuda.blockIdx.y
             planes, at = spill, block * (len(spill) // (cuda.gridDim.x * cuda.gridDim.y))
+        held = cuda.local.array(shape, uint32)
         lane, warp = cuda.threadIdx.x, cuda.threadIdx.y
         for bit in range(PLANES):
             shared[index(bit * WARP + lane)] = 0
@@ -87,10 +54,11 @@ def closest_kernel(words: int, window: int, on_chip: bool) -> Any:
             tiles, height = int32((cells + WARP - 1) // WARP), (job["rows"] + WARP - 1) & -WARP
             strip = int32(cuda.blockIdx.y)
             while strip * WARP < lines:
-                tile = int32(warp)
+                strip_at, tile = lines_at + strip * WARP * words, int32(warp)
+                hold(work, strip_at, words, size, held)
                 while tile < tiles:
-                    first, second = lines_at + strip * WARP * words, cells_at + tile * WARP * words
-                    _levels(work, first, second, words, window, planes, at + tile * TILE_WORDS)
+                    stacks = strip_at, cells_at + tile * WARP * words, words, size
+                    make_levels(work, stacks, held, planes, at + tile * TILE_WORDS)
                     _slice_bits(planes, at + tile * TILE_WORDS, cells - tile * WARP)
                     tile = int32(tile + cuda.blockDim.y)
                 threshold = _threshold((planes, at, tiles, keep, shared))
@@ -110,50 +78,10 @@ def closest_kernel(words: int, window: int, on_chip: bool) -> Any:
 
 
 @step
-def _levels(
-    work: Array, lines_at: int, cells_at: int, words: int, window: int, planes: Array, at: int
-) -> None:
-    """Leave a tile's levels where its planes will be: byte n of a line's word c is cell 8n + c."""
-    group, part = cuda.threadIdx.x >> 2, cuda.threadIdx.x & 3
-    dots = cuda.local.array((4, 4, 2), int32)  # [m, n, e]: line 8m + group, cell 8n + 2 part + e
-    ours, theirs = cuda.local.array((4, 2), uint32), cuda.local.array((4, 2), uint32)
-    for m in range(4):
-        for n in range(4):
-            dots[m, n, 0] = dots[m, n, 1] = 0
-    for first in range(0, window * words, 8):  # a stack is consecutive words
-        start, left = group * words + part + first, int32(window * words - first - part)
-        for m in range(4):
-            for half in range(2):
-                word = start + (8 * m * words + 4 * half)
-                ours[m, half] = work[index(lines_at + word)] if left > 4 * half else uint32(0)
-                theirs[m, half] = work[index(cells_at + word)]
-        for m in range(0, 4, 2):
-            for n in range(4):
-                a = ours[m, 0], ours[m + 1, 0], ours[m, 1], ours[m + 1, 1]
-                c = dots[m, n, 0], dots[m, n, 1], dots[m + 1, n, 0], dots[m + 1, n, 1]
-                c = multiply_tiles((*a, theirs[n, 0], theirs[n, 1], *c))
-                dots[m, n, 0], dots[m, n, 1], dots[m + 1, n, 0], dots[m + 1, n, 1] = c
-    for m in range(4):
-        for e in range(2):
-            (high,) = push_bytes((dots[m, 3, e] >> 7, dots[m, 2, e] >> 7, 0))
-            (levels,) = push_bytes((dots[m, 1, e] >> 7, dots[m, 0, e] >> 7, high))
-            planes[index(at + _unclashing(2 * part + e, 8 * m + group))] = levels
-    cuda.syncwarp(EVERY_LANE)
-
-
-@step
-def _unclashing(word: int, line: int) -> int:
-    """Where a word of levels waits, such that lanes always use different banks of memory."""
-    return word * WARP + (line ^ word >> 1 << 3)
-
-
-@step
 def _slice_bits(planes: Array, at: int, cells: int) -> None:
     """Turn a tile's levels into planes, in place. Levels after the first `cells` become 0."""
     words = cuda.local.array(PLANES, uint32)
-    for word in range(PLANES):
-        words[word] = planes[index(at + _unclashing(word, cuda.threadIdx.x))]
-    cuda.syncwarp(EVERY_LANE)
+    take_levels(planes, at, words)
     for stage in range(3):
         for low in range(PLANES):
             high = low | 1 << stage

@@ -1,8 +1,10 @@
 """Qmax and Dmax on the GPU, as `alignment.recurrence` defines them, in 32 bits.
 
 A team of lanes takes a job and goes down its plot, each lane with `WIDTH` columns in registers.
-After each row a lane hands its last columns to the next. The team's last lane hands them to the
-next pass, through the job's border. Cells outside the plot hold no match, so they never score best.
+After each row a lane hands its last columns to the next, through a box in shared memory. The last
+lane's go to the next pass through the job's border, which the team moves `TEAM` rows at a time:
+main memory is slow at anything less than a cache line. Cells outside the plot hold no match, so
+they never score best.
 """
 
 from functools import cache
@@ -15,6 +17,11 @@ TEAM = 8  # lanes; a pass of 128 columns wastes little on short sequences
 WIDTH = 16  # more columns would cost more in registers than they save in handing over
 LEFT = BORDER_WORDS - 1  # columns that a cell looks back; the other word is their matches
 SPAN = LEFT + WIDTH
+
+# A warp's boxes are [word, row, member, team]. Those of members 0 and TEAM are the borders.
+TEAMS = WARP // TEAM
+BOXES = WARP + TEAMS
+WARP_WORDS = BORDER_WORDS * TEAM * BOXES
 
 Points = tuple[int, int, int]
 
@@ -30,11 +37,11 @@ def recurrence_kernel(dmax: bool, one_penalty: bool) -> Any:
         number = chosen[min(task, len(chosen) - 1)]
         job = jobs[number]
         rows = int32(job["rows"] if task < len(chosen) else 0)
-        steps = _largest(rows, WARP)  # the teams of a warp keep in step
+        steps = largest(rows, WARP)  # the teams of a warp keep in step
         best = int32(0)
-        for first in range(0, _largest(int32(job["columns"]), WARP), TEAM * WIDTH):
+        for first in range(0, largest(int32(job["columns"]), WARP), TEAM * WIDTH):
             best = max(best, _pass(job, first, rows, steps, points, dmax, one_penalty, work))
-        best = _largest(best, TEAM)
+        best = largest(best, TEAM)
         if rows:
             scores[2 * number + dmax] = best
 
@@ -42,7 +49,7 @@ def recurrence_kernel(dmax: bool, one_penalty: bool) -> Any:
 
 
 @step
-def _largest(value: int, lanes: int) -> int:
+def largest(value: int, lanes: int) -> int:
     """The largest value in each run of `lanes` lanes."""
     for stage in range(5):
         if 1 << stage < lanes:
@@ -63,39 +70,60 @@ def _pass(
 ) -> int:
     """The best score in this lane's columns of the pass that starts at column `first`."""
     member = cuda.threadIdx.x % TEAM
-    column, last = first + member * WIDTH, member == TEAM - 1
+    column = first + member * WIDTH
     plot_at = job["plot_at"] + column // WARP * ((rows + WARP - 1) & -WARP)
-    border_at = job["border_at"]
     plotted = rows if column < job["columns"] else int32(0)
-    inherited = rows if last and 0 < first < job["columns"] else int32(0)
-    bequeathed = rows if last and first + TEAM * WIDTH < job["columns"] else int32(0)
-    neighbour = int32(cuda.threadIdx.x % WARP - member + (member - 1) % TEAM)
+    inherited = rows if 0 < first < job["columns"] else int32(0)
+    bequeathed = rows if first + TEAM * WIDTH < job["columns"] else int32(0)
+    border_at = job["border_at"] + member
+    boxes = cuda.shared.array(0, int32)
+    team_at = cuda.threadIdx.x // WARP * WARP_WORDS + cuda.threadIdx.x % WARP // TEAM
+    inbox, end_at = team_at + member * TEAMS, team_at + member * BOXES
 
     scores, edge = cuda.local.array(SPAN, int32), cuda.local.array(BORDER_WORDS, int32)
     free, gap = cuda.local.array((2, SPAN), int32), cuda.local.array((2, SPAN), int32)
     for j in range(SPAN):
         scores[j] = free[0, j] = free[1, j] = 0
         gap[0, j] = gap[1, j] = -points[2]
+    _fetch(work, border_at, inherited > 0, edge)
     matches = above = best = int32(0)
-    row = int32(0)  # whose matches are fetched while the row above it is scored
-    while row <= steps:
-        word = work[index(plot_at + row)] if row < plotted else uint32(0)
+    for top in range(0, steps + 1, TEAM):  # a row's matches arrive as the row above it is scored
         for n in range(BORDER_WORDS):
-            edge[n] = work[index(border_at + row * BORDER_WORDS + n)] if row < inherited else 0
-        _score_row(scores, free, gap, matches, above, points, dmax, one_penalty)
-        for j in range(LEFT, SPAN):
-            best = max(best, scores[j])
-        word = uint32(word >> column % WARP & (1 << WIDTH) - 1)
-        for n in range(BORDER_WORDS):
-            handed = scores[WIDTH + n] if n < LEFT else int32(word >> WIDTH - LEFT)
-            if row < bequeathed:
-                work[index(border_at + row * BORDER_WORDS + n)] = handed
-            edge[n] = cuda.shfl_sync(EVERY_LANE, edge[n] if last else handed, neighbour)
-        for j in range(LEFT):
-            scores[j] = edge[j]
-        matches, above = int32(word << LEFT | edge[LEFT]), matches
-        row = int32(row + 1)
+            boxes[index(end_at + n * TEAM * BOXES)] = edge[n]
+        _fetch(work, border_at + (top + TEAM) * BORDER_WORDS, top + TEAM < inherited, edge)
+        for row in range(TEAM):
+            inside = int32(row) < int32(plotted - top)
+            word = work[index(plot_at + top + row)] if inside else uint32(0)
+            _score_row(scores, free, gap, matches, above, points, dmax, one_penalty)
+            for j in range(LEFT, SPAN):
+                best = max(best, scores[j])
+            own = int32(word >> column % WARP & (1 << WIDTH) - 1)
+            matches, above = _hand_over(scores, own, boxes, inbox + row * BOXES), matches
+        if top < bequeathed:
+            for n in range(BORDER_WORDS):
+                handed = boxes[index(end_at + n * TEAM * BOXES + WARP)]
+                work[index(border_at + top * BORDER_WORDS + n * TEAM)] = handed
+        cuda.syncwarp(EVERY_LANE)
     return best
+
+
+@step
+def _fetch(work: Array, at: int, present: bool, edge: Array) -> None:
+    """Read one row's border, well before it is needed."""
+    for n in range(BORDER_WORDS):
+        edge[n] = work[index(at + n * TEAM)] if present else uint32(0)
+
+
+@step
+def _hand_over(scores: Array, matches: int, boxes: Array, inbox: int) -> int:
+    """Fill in the scores to the left of this lane's own, and return `matches` extended likewise."""
+    for n in range(BORDER_WORDS):
+        handed = scores[WIDTH + n] if n < LEFT else int32(matches >> WIDTH - LEFT)
+        boxes[index(inbox + TEAMS + n * TEAM * BOXES)] = handed
+    cuda.syncwarp(EVERY_LANE)
+    for n in range(LEFT):
+        scores[n] = boxes[index(inbox + n * TEAM * BOXES)]
+    return int32(matches << LEFT | boxes[index(inbox + LEFT * TEAM * BOXES)])
 
 
 @step

@@ -17,6 +17,8 @@ from numba.cuda.extending import intrinsic
 Array: TypeAlias = Any  # in the GPU's memory, or in a thread's registers
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+REGISTERS = 128  # for a thread; any more, and too few warps would fit on a multiprocessor
+
 CudaError: type[Exception] = CudaDriverError
 
 int32: Callable[[int], int] = types.int32
@@ -28,10 +30,11 @@ warnings.filterwarnings("ignore", "(?s).*Grid size .* under-utilization", NumbaP
 
 def kernel(function: Callable[..., None]) -> Any:
     """Compile a function to launch, and cache it on disk as `samesong.jit` does."""
+    options = {"max_registers": REGISTERS, "lto": False}
     try:
-        return cuda.jit(function, cache=True, lto=False)
+        return cuda.jit(function, cache=True, **options)
     except RuntimeError:  # nowhere to write
-        return cuda.jit(function, lto=False)
+        return cuda.jit(function, **options)
 
 
 def step(function: Function) -> Function:
@@ -74,8 +77,11 @@ multiply_tiles = _instruction(
     operands=10,
 )
 
-# (a, b, c) → c << 16 | a << 8 | b, with a and b clipped to 0 … 255.
-push_bytes = _instruction("cvt.pack.sat.u8.s32.b32 $0, $1, $2, $3;", results=1, operands=3)
+# (a, b) → a << 16 | b, with each clipped to 0 … 65,535.
+clip_pair = _instruction("cvt.pack.sat.u16.s32 $0, $1, $2;", results=1, operands=2)
+
+# (a, b) → bytes 1 and 3 of a, and then of b.
+high_bytes = _instruction("prmt.b32 $0, $1, $2, 0x7531;", results=1, operands=2)
 
 # (mask, a, b) → a's bits where the mask is set, and b's elsewhere. The compiler would take three.
 mix_bits = _instruction("lop3.b32 $0, $1, $2, $3, 0xCA;", results=1, operands=3)
