@@ -10,6 +10,7 @@ are made a few at a time and any length fits the processor's cache.
 import numpy as np
 from numpy.typing import NDArray
 
+from samesong.alignment import abreast
 from samesong.alignment import vector as v
 from samesong.alignment.sequences import Sequences
 from samesong.alignment.similarity import NOTHING, TOP_ROWS, lay_out, row_stride, stack_similarities
@@ -22,6 +23,15 @@ BAND_ROWS = 16 * RING_ROWS  # whole turns of the ring, so that each band starts 
 
 def score_block(sequences: Sequences, jobs: NDArray[np.int64]) -> NDArray[np.int64]:
     """Rows of (max G, 0), in levels."""
+    scores = np.zeros((len(jobs), 2), np.int64)
+    many = abreast.suited(sequences, jobs)
+    for chosen, score in ((many, abreast.score_jobs), (~many, _score_singly)):
+        if chosen.any():
+            scores[chosen, 0] = score(sequences, jobs.compress(chosen, axis=0))
+    return scores
+
+
+def _score_singly(sequences: Sequences, jobs: NDArray[np.int64]) -> NDArray[np.int64]:
     frames, starts, window = sequences.frames, sequences.starts, int(sequences.settings.window)
     stride = row_stride(int((starts[jobs[:, 1] + 1] - starts[jobs[:, 1]]).max(initial=0)))
     memory = (
@@ -30,7 +40,7 @@ def score_block(sequences: Sequences, jobs: NDArray[np.int64]) -> NDArray[np.int
         aligned_zeros(stride * (TOP_ROWS + BAND_ROWS), np.int8),
         aligned_zeros(stride * RING_ROWS + LANES, np.int32),
     )
-    scores = np.zeros((len(jobs), 2), np.int64)
+    scores = np.zeros(len(jobs), np.int64)
     points = sequences.settings.points
     _score_jobs(frames, frames.view(np.uint16), starts, jobs, window, points, memory, scores)
     return scores
@@ -59,7 +69,7 @@ def _score_jobs(
             band = byte_pairs[first : min(first + BAND_ROWS + window - 1, end)]
             stack_similarities(band, planes, width, shift, window, sums, levels)
             best = _advance(levels, len(band) - window + 1, width, points[1], points[2], ring)
-            scores[job, 0] = max(scores[job, 0], best)
+            scores[job] = max(scores[job], best)
 
 
 @step
