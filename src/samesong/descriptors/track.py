@@ -26,15 +26,11 @@ class Chromagram:
 
     def pooled(self, seconds: float = FRAME_SECONDS) -> NDArray[np.float32]:
         """Frames of any length, `(frames, 12)`: each centred and of unit length, or all zero."""
-        steps = len(self.values)
-        edges = np.arange(int(steps * self.step / seconds + 1e-6) + 1) * (seconds / self.step)
-        padded = np.concatenate([self.values, np.zeros((1, 12), np.uint8)]).astype(np.float64)
-        whole = np.minimum((edges + 1e-6).astype(np.intp), steps)
-        before = np.cumsum(padded, axis=0) - padded
-        frames = np.diff(before[whole] + (edges - whole)[:, None] * padded[whole], axis=0)
-        frames -= frames.mean(axis=1, keepdims=True)
-        lengths = np.linalg.norm(frames, axis=1, keepdims=True)
-        return np.asarray(frames / np.where(lengths > 1e-3, lengths, np.inf), np.float32)
+        from samesong.descriptors.pooling import SLACK, pool  # Numba, which a listing does not need
+
+        frames = np.empty((int(len(self.values) * self.step / seconds + SLACK), 12), np.float32)
+        pool(np.ascontiguousarray(self.values), seconds / self.step, frames)
+        return frames
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from samesong.alignment import Graded, Sequences, Settings, align, key_profiles, likeliest_shifts
 from samesong.compute import Compute
 from samesong.descriptors import FRAME_SECONDS, Track
+from samesong.jit import lean_kernel, step
 
 NEARBY_SECONDS = 3.0  # either side of a frame: about a bar
 
@@ -48,21 +49,56 @@ class View:
             if name in pooled:
                 frames[: len(pooled[name]), index] = pooled[name]
         joint = frames.reshape(len(frames), 12 * len(self.weights))
-        if self.contrast and joint.any():
-            return _movement(joint, self.contrast, round(NEARBY_SECONDS / self.seconds))
+        if self.contrast:
+            return movement(joint, self.contrast, round(NEARBY_SECONDS / self.seconds))
         return joint
 
     def prepare(self, tracks: Sequence[Track], compute: Compute) -> "Aligner":
         return Aligner(self, tracks, compute)
 
 
-def _movement(frames: NDArray[np.float32], share: float, reach: int) -> NDArray[np.float32]:
-    sounding = frames.any(axis=1, keepdims=True)
-    sums = np.cumsum(np.pad(frames, ((reach + 1, reach), (0, 0))), axis=0)
-    moving = frames - (sums[2 * reach + 1 :] - sums[: len(frames)]) * (share / (2 * reach + 1))
-    moving *= sounding / np.sqrt(np.einsum("ij,ij->i", moving, moving) + 1e-9)[:, None]
-    moving -= moving.sum(axis=0) / np.float32(sounding.sum())
-    return np.asarray(moving * sounding, np.float32)
+def movement(frames: NDArray[np.float32], share: float, reach: int) -> NDArray[np.float32]:
+    """Frames less a `share` of the mean within `reach`, at unit length, less the mean of all."""
+    moving = np.zeros_like(frames)
+    _move(frames, share / (2 * reach + 1), reach, np.zeros((2, frames.shape[1]), "f4"), moving)
+    return moving
+
+
+@lean_kernel
+def _move(
+    frames: NDArray[np.float32],
+    share: float,
+    reach: int,
+    sums: NDArray[np.float32],
+    moving: NDArray[np.float32],
+) -> None:
+    nearby, whole, sounding = sums[0], sums[1], 0
+    for i in range(-reach, len(frames)):
+        for edge, sign in ((i + reach, np.float32(1)), (i - reach - 1, np.float32(-1))):
+            if 0 <= edge < len(frames):
+                for d in range(len(nearby)):
+                    nearby[d] += sign * frames[edge, d]
+        if i >= 0 and _sounds(frames[i]):
+            length = np.float32(1e-9)
+            for d in range(len(nearby)):
+                moving[i, d] = frames[i, d] - np.float32(share) * nearby[d]
+                length += moving[i, d] ** 2
+            scale, sounding = np.float32(1) / np.sqrt(length), sounding + 1
+            for d in range(len(nearby)):
+                moving[i, d] *= scale
+                whole[d] += moving[i, d]
+    for i in range(len(frames)):
+        if _sounds(frames[i]):
+            for d in range(len(whole)):
+                moving[i, d] -= whole[d] / np.float32(sounding)
+
+
+@step
+def _sounds(frame: NDArray[np.float32]) -> bool:
+    for value in frame:  # noqa: SIM110 (Numba has no generator expressions)
+        if value:
+            return True
+    return False
 
 
 class Aligner:
