@@ -32,10 +32,12 @@ def test_auto_starts_a_gpu_once_it_would_have_paid_off(simulated):
     assert gpu.finder.choose(Compute(device="cpu"), 100 * SECOND, 500**2) is None
 
 
-def test_a_missing_extra_is_named(monkeypatch):
+def test_a_missing_extra_is_named_only_when_asked_for(monkeypatch, caplog):
+    caplog.set_level("INFO", "samesong")
     monkeypatch.setitem(sys.modules, "numba_cuda", None)
     monkeypatch.setattr(gpu, "finder", gpu.Finder())
     assert gpu.finder.choose(AUTO, 100 * SECOND, 500**2) is None
+    assert not caplog.records
     with pytest.raises(UnavailableError, match="needs the 'cuda' extra"):
         samesong.pairwise(FRAMES, device="cuda")
 

@@ -52,7 +52,8 @@ class Finder:
                     self._found = _start()
                 except UnavailableError as error:
                     self._found = error
-                    logging.getLogger("samesong").info("%s", error)
+                    if compute.device == "auto" and find_spec("numba_cuda"):
+                        logging.getLogger("samesong").info("Aligning on the CPU: %s", error)
         if not isinstance(self._found, UnavailableError):
             return self._found
         if compute.device == "cuda":
