@@ -76,19 +76,18 @@ def _score_tile(
     """Go down this lane's column. Only its first `rows` count toward the `peak`."""
     _, floor, detour = points
     diagonal, steep, flat = origins
-    counted = uint32((1 << min(rows, WARP)) - 1)
     for byte in range(4):
+        left = int32(rows - byte * LINE_WORDS)
         for word in range(LINE_WORDS):
             row = byte * LINE_WORDS + word
             gain = int32((levels[word] & 255) - floor)
             levels[word] >>= 8
             reached = max(int32(max(steep, flat) - detour), diagonal)
             score = max(int32(reached + gain), int32(0))
-            if counted & 1 << word:
+            if word < left:
                 peak = max(peak, score)
             table[index(at + row * STRIDE + LEFT)] = score
             cuda.syncwarp(EVERY_LANE)
             steep, diagonal = diagonal, int32(table[index(at + row * STRIDE + 1)])
             flat = int32(table[index(at + row * STRIDE)])
-        counted = uint32(counted >> LINE_WORDS)
     return (diagonal, steep, flat), peak

@@ -114,17 +114,11 @@ class _Stream:
             cells, lines = tiles[swapped][order], tiles[1 - swapped][order]
             for first, last in _classes(cells):
                 part = chosen[swapped * count + first : swapped * count + last]
-                launch, spill = self._shape(
-                    len(part), int(cells[first]), int(lines[first:last].max())
-                )
-                closest_kernel(words, window, spill is None)[launch](
-                    jobs,
-                    part,
-                    bool(swapped),
-                    float(settings.kappa),
-                    work,
-                    work if spill is None else spill,
-                )
+                longest, strips = int(cells[first]), int(lines[first:last].max())
+                launch, spill = self._shape(len(part), longest, strips)
+                kernel = closest_kernel(words, window, on_chip=spill is None)
+                kappa, spill = float(settings.kappa), work if spill is None else spill
+                kernel[launch](jobs, part, bool(swapped), kappa, work, spill)
         blocks = -(-count * TEAM // (WARPS * WARP))
         for kind in range(1 + dmax):
             kernel = recurrence_kernel(kind == 1, bool(points[1] == points[2]))
