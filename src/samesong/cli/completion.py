@@ -1,7 +1,6 @@
 """samesong completion"""
 
 import click
-from click.shell_completion import get_completion_class
 
 
 @click.command
@@ -14,6 +13,8 @@ def completion(context: click.Context, shell: str) -> None:
     bash, zsh: eval "$(samesong completion bash)"
     fish:      samesong completion fish | source
     """
+    from click.shell_completion import get_completion_class
+
     completer = get_completion_class(shell)
     assert completer is not None
     click.echo(

@@ -1,5 +1,6 @@
 """samesong search"""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import click
@@ -9,7 +10,7 @@ from samesong.cli.output import near, print_csv, print_json, styled_verdict, tag
 from samesong.cli.terminal import printable
 
 if TYPE_CHECKING:
-    from samesong.library import Library
+    from samesong.library import Entry, Library
     from samesong.matching import Match
 
 COLUMNS = ("id", "path", "verdict", "score", "semitones", "tempo", "evidence")
@@ -33,15 +34,24 @@ def search(file: str, top: int, keep_unrelated: bool, form: str, library: "Libra
     elif form == "csv":
         print_csv(COLUMNS, (match.to_json() | {"evidence": match.evidence} for match in matches))
     elif matches:
-        click.echo("\n\n".join(_paragraph(match, library) for match in matches))
+        click.echo("\n\n".join(_paragraphs(matches, library)))
     else:
         click.echo(f"No version of {printable(file)} is in the library.")
 
 
-def _paragraph(match: "Match", library: "Library") -> str:
-    entry = library.find(str(match.path))[0]
-    verdict = styled_verdict(match.verdict, 14)
-    facts = [tags(entry), f"score {match.score:.1f}", f"id {entry.id}", "missing" * entry.missing]
-    details = [", ".join(filter(None, facts)), match.evidence]
-    lines = [f"{verdict}  {printable(near(entry.path))}"]
-    return "\n".join(lines + [f"{'':16}{printable(line)}" for line in details if line])
+def _paragraphs(matches: list["Match"], library: "Library") -> Iterator[str]:
+    """One for each recording, however many files hold it."""
+    copies: dict[str, list[tuple[Match, Entry]]] = {}
+    for match in matches:
+        entry = library.find(str(match.path))[0]
+        copies.setdefault(entry.recording, []).append((match, entry))
+    for (match, entry), *others in copies.values():
+        facts = [tags(entry), f"score {match.score:.1f}", f"id {entry.id}"]
+        details = [f"also {_place(other)}" for _, other in others]
+        details += [", ".join(filter(None, facts)), match.evidence]
+        lines = [f"{styled_verdict(match.verdict, 14)}  {printable(_place(entry))}"]
+        yield "\n".join(lines + [f"{'':16}{printable(line)}" for line in details if line])
+
+
+def _place(entry: "Entry") -> str:
+    return near(entry.path) + " (missing)" * entry.missing

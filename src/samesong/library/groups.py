@@ -223,7 +223,10 @@ def _group(
 
 
 def _best_first(copies: Iterable[Entry]) -> list[Entry]:
-    """People delete the duplicates, so the one left unmarked is intact, and the largest."""
-    return sorted(
-        copies, key=lambda entry: (not entry.intact, -entry.size, len(entry.path), entry.path)
-    )
+    """People delete the duplicates, so the one left unmarked is intact, largest and oldest."""
+
+    def rank(entry: Entry) -> tuple[bool, int, float, int, str]:
+        modified = Path(entry.path).stat().st_mtime if (intact := entry.intact) else 0
+        return not intact, -entry.size, modified, len(entry.path), entry.path
+
+    return sorted(copies, key=rank)

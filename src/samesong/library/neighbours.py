@@ -162,7 +162,7 @@ def complete(
             with progress.task("Comparing", pending) as advance:
                 for pairs in lists.tiles():
                     rows, local = np.unique(pairs, return_inverse=True)
-                    with progress.listening(None):
+                    with progress.within(advance):
                         scores = matching.score_pairs(
                             [tracks[row] for row in rows], local.reshape(-1, 2), compute
                         )
@@ -170,7 +170,6 @@ def complete(
                     if scope is not None:
                         with transaction(db, revises=False):
                             lists.save(db, scope, touched)
-                    advance(len(pairs))
             lists.rejoin()
     return lists.neighbours()
 

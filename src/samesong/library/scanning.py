@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from samesong.audio.files import audio_files
 from samesong.errors import InputError
 
 PathLike = str | bytes | os.PathLike[str]
@@ -93,6 +92,8 @@ def scan(paths: Iterable[PathLike]) -> tuple[list[File], list[Skipped]]:
     def named() -> Iterator[bytes]:
         for path in roots:
             if (folder := Path(os.fsdecode(path))).is_dir():
+                from samesong.audio.files import audio_files  # its package loads PyAV
+
                 yield from map(os.fsencode, audio_files(folder, on_error=skip))
             else:
                 yield path
