@@ -10,11 +10,12 @@ import numpy as np
 
 from samesong.compute import Compute
 from samesong.matching import chance
+from samesong.matching.chance import standardise as scores
 from samesong.matching.ensemble import ENSEMBLE
 from samesong.matching.pieces import cut
 from samesong.matching.verdicts import PAIR_BAR, PAIR_CHANCE
 
-PAIRS = 5000  # of each kind
+PAIRS = 20_000  # of each kind
 FOLDS = 5
 
 
@@ -35,19 +36,19 @@ def sample(first, second):
     return found["strength"], chance.terms(*scorer.traits[found["pieces"].T]), both.works[pairs]
 
 
+def quantile_line(terms, values, share):
+    """Linear quantile regression, by reweighted least squares."""
+    line = np.linalg.lstsq(terms, values)[0]
+    for _ in range(60):
+        misses = values - terms @ line
+        weights = np.where(misses > 0, 1 - share, share) / np.maximum(np.abs(misses), 0.01)
+        line = np.linalg.solve((terms.T * weights) @ terms, (terms.T * weights) @ values)
+    return line
+
+
 def fit(strengths, terms):
-    """The mean by weighted least squares, and the log of the deviation from the residuals' size."""
-    spread = np.zeros(terms.shape[1])
-    for _ in range(3):
-        weights = np.exp(-terms @ spread)
-        mean = np.linalg.lstsq(terms * weights[:, None], strengths * weights)[0]
-        spread = np.linalg.lstsq(terms, np.log(np.abs(strengths - terms @ mean) + 1e-3))[0]
-        spread[0] += np.log(np.std(scores(strengths, terms, mean, spread)))
-    return mean, spread
-
-
-def scores(strengths, terms, mean=chance.MEAN, spread=chance.SPREAD):
-    return (strengths - terms @ mean) / np.exp(terms @ spread)
+    high = quantile_line(terms, strengths, chance.HIGH_SHARE)
+    return high, quantile_line(terms[:, :3], terms @ high - strengths, 0.5)
 
 
 def tail(values):
@@ -74,14 +75,20 @@ def main():
     strengths, terms, works = map(np.concatenate, zip(*kinds.values(), strict=True))
     unrelated = works[:, 0] != works[:, 1]
     model = fit(strengths[unrelated], terms[unrelated])
-    print("MEAN =", tuple(model[0].round(3).tolist()))
-    print("SPREAD =", tuple(model[1].round(3).tolist()))
-    print("TAIL_START, TAIL_SCALE =", np.round(tail(scores(strengths, terms, *model)[unrelated]), 2))
-    print("\n| Unrelated pairs, as shipped | Mean | Deviation | 1 in 100 | 1 in 1,000 | `version` |")
+    print("HIGH =", tuple(model[0].round(3).tolist()))
+    print("WIDTH =", tuple(model[1].round(3).tolist()))
+    print(
+        "TAIL_START, TAIL_SCALE =", np.round(tail(scores(strengths, terms, *model)[unrelated]), 2)
+    )
+    print(
+        "\n| Unrelated pairs, as shipped | Median | Deviation | 1 in 100 | 1 in 1,000 | `version` |"
+    )
     print("|---|---|---|---|---|---|")
     for name, (strength, term, work) in kinds.items():
         z = scores(strength, term)[work[:, 0] != work[:, 1]]
-        figures = " | ".join(f"{x:.2f}" for x in (z.mean(), z.std(), *np.quantile(z, [0.99, 0.999])))
+        figures = " | ".join(
+            f"{x:.2f}" for x in (np.median(z), z.std(), *np.quantile(z, [0.99, 0.999]))
+        )
         print(f"| {name} | {figures} | {(z >= PAIR_BAR).sum()} of {len(z)} |")
 
     # Each pair of songs is judged by constants fitted without either of its works.

@@ -28,7 +28,9 @@ class Music:
         )
 
     def only(self, rows):
-        return Music([self.tracks[r] for r in rows], self.works[rows], [self.paths[r] for r in rows])
+        return Music(
+            [self.tracks[r] for r in rows], self.works[rows], [self.paths[r] for r in rows]
+        )
 
 
 def add_arguments(parser):
@@ -41,6 +43,8 @@ def load(folder, cache=None):
     """Folders of one name are one work, also across datasets."""
     entries = read_dataset(folder).entries
     with tempfile.TemporaryDirectory() as scratch:
-        tracks, _ = load_tracks(entries, DEFAULT_DESCRIPTORS, Cache(cache or Path(scratch)), Compute())
+        tracks, _ = load_tracks(
+            entries, DEFAULT_DESCRIPTORS, Cache(cache or Path(scratch)), Compute()
+        )
     paths = [entries[number].files[0] for number in tracks]
     return Music(list(tracks.values()), np.array([p.parent.name.lower() for p in paths]), paths)

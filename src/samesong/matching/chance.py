@@ -1,8 +1,8 @@
 """What chance gives: the score's scale, and the bar that a score has to clear.
 
-Long tracks and tracks whose harmony moves slowly align well with anything. `standardise` removes
-that, so that unrelated pairs score 0 ± 1 whatever they are like. `benchmarks/calibration.py` fits
-the constants.
+Long tracks, slow harmony and few chords align well with anything. `standardise` removes that: the
+median unrelated pair scores 0 and one in a hundred passes 2.5, whatever the tracks are like, so a
+unit is about a standard deviation. `benchmarks/calibration.py` fits the constants.
 """
 
 from statistics import NormalDist
@@ -16,34 +16,37 @@ from samesong.matching.views import View
 
 Floats = NDArray[np.floating[Any]]
 
-# The strength of an unrelated pair: its mean and the logarithm of its deviation, over `terms`.
-MEAN = (-0.445, 0.22, 0.095, 0.676, -0.269, 0.308)
-SPREAD = (-2.17, 0.157, -0.017, 0.703, -0.336, -0.49)
+HIGH_SHARE, HIGH_SCORE = 0.01, 2.5
+# Weights of `terms`: the strength that scores HIGH_SCORE, and how far under it the median lies.
+HIGH = (0.762, 0.34, 0.1, 0.415, 0.318, 0.532)
+WIDTH = (0.175, 0.108, -0.023)
 # The traits of music. Beyond them, as for noise or a drone, the fit would be a guess.
-TRAIT_RANGE = ((2.5, 0.2, -0.1, 0.45), (7.5, 0.8, 0.6, 0.95))
+TRAIT_RANGE = ((2.5, 0.25, 0.45, -1.3), (7.5, 0.8, 0.95, -0.5))
 
 # One unrelated pair in a thousand passes TAIL_START, and e times fewer each TAIL_SCALE further on.
-TAIL_START = 3.5
-TAIL_SCALE = 0.4
+TAIL_START = 3.54
+TAIL_SCALE = 0.45
 
-POSSIBLE_VERSIONS = 4
+POSSIBLE_VERSIONS = 4  # a track's best scores under the bar, which may be its own weak versions
 EXCESS_PRIOR = 8  # scores at the expected level that are counted in, which steadies a small folder
-EXCESS_RANGE = (-0.5, 2.0)
+EXCESS_RANGE = (-0.5, 2.0)  # a work that fills its own lists must not talk itself out of a match
 
 _VIEW = View((("hpcp", 1.0), ("melody", 0.5), ("bass", 0.4)))
 
 
 def traits(track: Track) -> Floats:
-    """The log of its sounding frames, how alike they are 1 and 3 apart, and how much they vary."""
+    """Four numbers: the log of its sounding frames; how alike successive ones are; how much they
+    vary; and the log of how alike any two are, which is high for a track of few chords."""
     frames = _VIEW.frames(track).astype(np.float64)
     frames = frames[frames.any(axis=1)]
     if len(frames) < 4:
         return np.array(TRAIT_RANGE[0])
     varying = frames - frames.mean(axis=0)
     energy = np.einsum("ij,ij", varying, varying) + 1e-9
-    alike = [np.einsum("ij,ij", varying[lag:], varying[:-lag]) / energy for lag in (1, 3)]
+    slowness = np.einsum("ij,ij", varying[1:], varying[:-1]) / energy
     variety = energy / np.einsum("ij,ij", frames, frames)
-    return np.array([np.log(len(frames)), *alike, variety]).clip(*TRAIT_RANGE)
+    sameness = np.log(np.linalg.norm(varying.T @ varying) / energy + 1e-9)
+    return np.array([np.log(len(frames)), slowness, variety, sameness]).clip(*TRAIT_RANGE)
 
 
 def terms(query: Floats, reference: Floats) -> Floats:
@@ -52,11 +55,12 @@ def terms(query: Floats, reference: Floats) -> Floats:
     return np.column_stack([np.ones(len(query)), *lengths, query[:, 1:] + reference[:, 1:]])
 
 
-def standardise(strength: Floats, query: Floats, reference: Floats) -> Floats:
-    """Deviations above the unrelated pairs that have these traits."""
-    values = terms(query, reference)
-    mean, spread = ((values * weights).sum(axis=1) for weights in (MEAN, SPREAD))
-    return np.asarray((strength - mean) / np.exp(spread))
+def standardise(
+    strength: Floats, terms: Floats, high: ArrayLike = HIGH, width: ArrayLike = WIDTH
+) -> Floats:
+    """The scores of pairs that have these strengths and terms."""
+    above = strength - (terms * np.asarray(high)).sum(axis=1)
+    return np.asarray(HIGH_SCORE * (1 + above / (terms[:, :3] * np.asarray(width)).sum(axis=1)))
 
 
 def bar(chance: ArrayLike) -> Floats:
@@ -82,6 +86,6 @@ def excess(best: Floats, others: int, certain: float) -> float:
         return 0.0
     shares = (ranks + 0.5) / others
     normal = [-NormalDist().inv_cdf(share) for share in shares]
-    expected = np.where(shares < 1e-3, bar(shares), np.multiply(normal, TAIL_START / 3.09))
+    expected = np.where(shares < HIGH_SHARE, bar(shares), np.multiply(normal, HIGH_SCORE / 2.33))
     shrunk = (strangers[ranks] - expected).sum() / (len(ranks) + EXCESS_PRIOR)
     return float(np.clip(shrunk, *EXCESS_RANGE))

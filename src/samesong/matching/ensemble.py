@@ -24,7 +24,10 @@ Integers = NDArray[np.int64]
 # By the mean chroma's ranking of the keys: its first two are right for 96 covers in 100.
 KEY_PRIORS = np.array([1.15, 1.08, 1.02, 1.0, 0.97, 0.95, 0.92, 0.9, 0.9, 0.9, 0.9, 0.9])
 TEMPO_KEYS = 2  # the best keys at equal tempo go on to the other tempos
-SCORE_FLOOR = 2.0  # points added before the logarithm, so that no view's silence outweighs the rest
+SCORE_FLOOR = 2.0  # points added before the logarithm
+WEAKEST_VIEW = (
+    2.3  # under the strongest view's logarithm: a view with nothing to see counts as this
+)
 BATCH_PAIRS = 1 << 14  # scored at a time, which bounds the lists of jobs
 
 
@@ -53,7 +56,9 @@ SCOUT = View(JOINT, Graded(2, 0.3, 0.15), seconds=0.928, keys=12, contrast=0.2)
 PLOT_SETTINGS = Settings(6, 0.05, 0.35, 0.35)
 PLOT = View(JOINT, PLOT_SETTINGS, seconds=0.33)
 GRADED = View(TUNEFUL, Graded(1, 0.28, 0.2), contrast=0.4)
-ENSEMBLE = Ensemble(SCOUT, ((PLOT, 0.5), (GRADED, 0.5)), stretches=(1.0, 1.25, 1.6))
+# The tune alone tells a cover from another song on the same chords, such as a twelve-bar blues.
+TUNE = View((("melody", 1.0),), Graded(2, 0.3, 0.2), seconds=0.33, contrast=0.4)
+ENSEMBLE = Ensemble(SCOUT, ((PLOT, 0.5), (GRADED, 0.25), (TUNE, 0.25)), stretches=(1.0, 1.25, 1.6))
 
 # How a pair aligned. `pieces` and `stretches` are the query's and the reference's numbers in
 # `Scorer.pieces` and `Ensemble.stretches`; `strength` is the score before it is standardised.
@@ -78,7 +83,7 @@ class Scorer:
         self._counts = np.array([len(parts) for parts in cut], np.int64)
         self._firsts = np.cumsum(self._counts) - self._counts
         self._scout = self._pack(ensemble.scout)
-        self._views = [(self._pack(view), weight) for view, weight in ensemble.views]
+        self._views = [self._pack(view) for view, _ in ensemble.views]
         plain = Sequences.join(
             [self._scout[row] for row in range(0, len(self._scout), len(ensemble.stretches))],
             ensemble.scout.settings,
@@ -113,13 +118,13 @@ class Scorer:
         swap = self._digests[parts[:, 0]] > self._digests[parts[:, 1]]
         ordered = np.where(swap[:, None], parts[:, ::-1], parts)
         shifts, stretches = self._find_key_and_tempo(ordered)
-        strength = sum(
-            weight * np.log(self._run(sequences, ordered, stretches, shifts)[:, 0] + SCORE_FLOOR)
-            for sequences, weight in self._views
-        )
+        points = np.hstack([self._run(view, ordered, stretches, shifts) for view in self._views])
+        logs = np.log(points + SCORE_FLOOR)
+        logs = np.maximum(logs, logs.max(axis=1, keepdims=True) - WEAKEST_VIEW)
+        strength = (logs * [weight for _, weight in self._ensemble.views]).sum(axis=1)
         found = np.empty(len(parts), ALIGNMENT)
         found["strength"], found["pieces"] = strength, parts
-        found["score"] = chance.standardise(found["strength"], *self.traits[ordered.T])
+        found["score"] = chance.standardise(strength, chance.terms(*self.traits[ordered.T]))
         found["shift"] = np.where(swap, -shifts[:, 0], shifts[:, 0]) % 12
         found["stretches"] = np.where(swap[:, None], stretches[:, ::-1], stretches)
         return found
