@@ -2,30 +2,41 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from samesong.audio import Audio, Source
+from samesong.compute import Compute
 from samesong.descriptors import chroma, registry
 from samesong.descriptors.fingerprint import Fingerprinter
 from samesong.descriptors.spectrum import spectra
 from samesong.descriptors.track import DEFAULT_DESCRIPTORS, Track
 from samesong.errors import AudioError
+from samesong.lyrics import Lyrics, listener_for
 
 MIN_SECONDS = 3
 SILENT_TRACK = 5e-6  # -106 dB of full scale: just above the peaks of 16-bit dither
 SILENT_STEP = 1e-3  # 60 dB below the track's loud steps
 
 
-def describe(source: Source, *, descriptors: Sequence[str] = DEFAULT_DESCRIPTORS) -> Track:
+def describe(
+    source: Source,
+    *,
+    descriptors: Sequence[str] = DEFAULT_DESCRIPTORS,
+    lyrics: Lyrics = False,
+    compute: Compute | None = None,
+) -> Track:
     """Analyse a file or a `(samples, sample_rate)` pair. Raises `AudioError` if it is no use.
 
     `descriptors` may name "hpcp", "melody", "bass", "cochlear", "beat" and any that you `register`.
+    `lyrics` adds the words: True, or a Whisper model's name or folder, which runs on `compute`.
     """
+    listener = listener_for(lyrics, compute)
     audio = Audio(source)
     track = analyse(audio, descriptors)
     warn(audio.name, track.warning)
-    return track
+    return replace(track, words=listener.hear(source, track.duration)) if listener else track
 
 
 def warn(name: str, warning: str | None) -> None:

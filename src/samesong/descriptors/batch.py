@@ -5,8 +5,9 @@ from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 from queue import SimpleQueue
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from samesong import progress
 from samesong.audio import Audio
@@ -15,6 +16,10 @@ from samesong.compute import Compute
 from samesong.descriptors.analysis import analyse, warn
 from samesong.descriptors.track import DEFAULT_DESCRIPTORS, Track
 from samesong.errors import AudioError
+from samesong.lyrics import Lyrics, listener_for
+
+if TYPE_CHECKING:
+    from samesong.lyrics.listener import Listener
 
 LOOKAHEAD = 8  # files a core may finish while an earlier, longer one is still being analysed
 
@@ -26,12 +31,14 @@ def describe_files(
     paths: Iterable[PathLike],
     *,
     descriptors: Sequence[str] = DEFAULT_DESCRIPTORS,
+    lyrics: Lyrics = False,
     compute: Compute | None = None,
 ) -> Iterator[tuple[PathLike, Outcome]]:
     """Yield each path, in the order given, with its track or the reason that it has none."""
     paths = list(paths)
     names = [os.fsdecode(path) for path in paths]
     compute = compute or Compute()
+    listener = listener_for(lyrics, compute) if paths else None
     cores = min(compute.cores, len(paths))
     if compute.scheduler is not None:
         from samesong.descriptors.remote import on_cluster
@@ -41,8 +48,9 @@ def describe_files(
         outcomes = _in_parallel(names, descriptors, cores)
     else:
         outcomes = (_attempt(Audio(name), descriptors) for name in names)
-    with progress.task("Analysing", len(paths)) as advance, closing(outcomes):
-        for path, outcome in zip(paths, outcomes, strict=True):
+    heard = listener.each(_with_words, names, outcomes) if listener else outcomes
+    with progress.task("Analysing", len(paths)) as advance, closing(outcomes), closing(heard):
+        for path, outcome in zip(paths, heard, strict=True):
             if isinstance(outcome, Track):
                 warn(os.fsdecode(path), outcome.warning)
             advance(1)
@@ -54,6 +62,12 @@ def _attempt(audio: Audio, descriptors: Sequence[str]) -> Outcome:
         return analyse(audio, descriptors)
     except AudioError as error:
         return AudioError(error.path, error.reason)  # without the traceback, which holds arrays
+
+
+def _with_words(listener: "Listener", name: str, outcome: Outcome) -> Outcome:
+    if isinstance(outcome, AudioError):
+        return outcome
+    return replace(outcome, words=listener.hear(name, outcome.duration))
 
 
 def _in_parallel(

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from samesong.lyrics import Words
+
 FRAME_SECONDS = 0.464  # the paper's frame
 DEFAULT_DESCRIPTORS = ("hpcp", "melody", "bass")
 
@@ -39,6 +41,7 @@ class Track:
 
     `tags` holds the file's "artist" and "title", and `warning` says how it is damaged, if it is.
     `fingerprint[step, FINGERPRINT_BANDS]` tells this recording from others; it may have no steps.
+    `words` is None unless its lyrics were listened for.
     """
 
     descriptors: Mapping[str, Chromagram]
@@ -48,6 +51,7 @@ class Track:
     fingerprint: NDArray[np.uint8] = field(
         default_factory=lambda: np.zeros((0, FINGERPRINT_BANDS), np.uint8), kw_only=True
     )
+    words: Words | None = field(default=None, kw_only=True)
 
     @property
     def hpcp(self) -> NDArray[np.float32]:

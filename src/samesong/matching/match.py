@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-Verdict = Literal["same-recording", "version", "unrelated"]
+Verdict = Literal["same-recording", "version", "same-words", "unrelated"]
 
+WORDS_MATCH = 1.0  # the least gain that is reported as shared words
 SPOKEN_SPANS = 3  # the longest; more would not fit a line
 
 
@@ -26,6 +27,7 @@ class Match:
     `score` counts standard deviations above unrelated music like these two. The query lies
     `semitones` (−5 to 6) above the reference and plays at `tempo` times its speed. `spans` begins
     with the strongest. For an `unrelated` pair, these three describe the best that chance offered.
+    `words` is what shared lyrics add to the score, or None unless both tracks have lyrics.
     """
 
     verdict: Verdict
@@ -35,18 +37,32 @@ class Match:
     spans: tuple[Span, ...]
     id: str | None = None
     path: str | None = None
+    words: float | None = None
+
+    @property
+    def matched(self) -> tuple[str, ...]:
+        """What the verdict rests on: "music", "words", both or neither."""
+        if self.verdict in ("unrelated", "same-words"):
+            return () if self.verdict == "unrelated" else ("words",)
+        return ("music", "words") if (self.words or 0) >= WORDS_MATCH else ("music",)
 
     @property
     def evidence(self) -> str:
         """Such as "2 semitones higher, 12% faster, 0:31-2:10 matches 0:18-2:09"."""
         if self.verdict == "unrelated":
             return ""
+        if self.verdict == "same-words":
+            return "the words match but not the music: a radical cover, or another setting"
         steps, percent = abs(self.semitones), round(100 * abs(self.tempo - 1))
         key = f"{steps} semitone{'s' * (steps > 1)} {'higher' if self.semitones > 0 else 'lower'}"
         pace = f"{percent}% {'faster' if self.tempo > 1 else 'slower'}"
         spans = sorted(self.spans[:SPOKEN_SPANS], key=lambda span: span.query)
         words = [key if steps else "same key", pace if percent else "same tempo"]
-        return ", ".join([*words, *map(str, spans)])
+        music = ", ".join([*words, *map(str, spans)])
+        if self.words is None:
+            return music
+        both = "words" in self.matched
+        return f"{'music and words match' if both else 'only the music matches'}: {music}"
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -54,6 +70,8 @@ class Match:
             "path": self.path,
             "verdict": self.verdict,
             "score": round(self.score, 3),
+            "matched": list(self.matched),
+            "words": self.words and round(self.words, 3),
             "semitones": self.semitones,
             "tempo": round(self.tempo, 3),
             "spans": [

@@ -26,7 +26,8 @@ def cut(track: Track, start: float, end: float) -> Piece:
         name: Chromagram(gram.values[round(start / gram.step) : round(end / gram.step)], gram.step)
         for name, gram in track.descriptors.items()
     }
-    return Piece(Track(descriptors, end - start), start)
+    words = track.words and track.words.between(start, end)
+    return Piece(Track(descriptors, end - start, words=words), start)
 
 
 def windows(track: Track, seconds: float) -> list[Piece]:

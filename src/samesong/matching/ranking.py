@@ -1,6 +1,6 @@
 """One recording against many."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 from samesong import progress
 from samesong.compute import Compute
 from samesong.descriptors import Track
-from samesong.matching import chance
+from samesong.matching import chance, shortlist
 from samesong.matching.ensemble import score_pairs
 from samesong.matching.match import Match
 from samesong.matching.neighbours import NEIGHBOURS
 from samesong.matching.recording import shared_sound
+from samesong.matching.sketches import Sketch
 from samesong.matching.verdicts import PAIR_CHANCE, judge
 
 SEARCH_CHANCE = 0.003  # of a match for a query that has no version, whatever the library's size
@@ -34,10 +35,27 @@ def scores_against(
     return scores
 
 
+def shortlisted_scores(
+    query: Track,
+    tracks: Sequence[Track],
+    sketches: Sequence[Sketch],
+    compute: Compute,
+    wanted: int = 1,
+) -> NDArray[np.float32]:
+    """The scores of the finalists for the `wanted` best places, and −∞ for the other tracks."""
+    rows = shortlist.finalists(query, sketches, wanted, compute)
+    scores = np.full(len(tracks), -np.inf, np.float32)
+    with progress.task("Comparing", len(rows)) as advance, progress.within(advance):
+        for some in np.split(rows, range(TRACKS_AT_ONCE, len(rows), TRACKS_AT_ONCE)):
+            scores[some] = scores_against([query], [tracks[row] for row in some], compute)[0]
+    return scores
+
+
 def search_bar(scores: NDArray[np.float32], tracks: int) -> float:
-    """The score that makes a version, given a query's best `scores` among so many `tracks`."""
+    """The score that makes a version, given a query's `scores` with some of so many `tracks`."""
     bar = float(chance.bar(min(SEARCH_CHANCE / tracks, PAIR_CHANCE)))
-    return bar + chance.excess(np.sort(scores)[::-1][:NEIGHBOURS], tracks, bar)
+    others = shortlist.witnessed(tracks, int(np.isfinite(scores).sum()) / tracks)
+    return bar + chance.excess(np.sort(scores)[::-1][:NEIGHBOURS], others, bar)
 
 
 def search(
@@ -46,18 +64,31 @@ def search(
     *,
     top: int = 10,
     keep_unrelated: bool = False,
+    gains: Mapping[int, float] | None = None,
+    sketches: Sequence[Sketch] | None = None,
     compute: Compute | None = None,
 ) -> list[tuple[int, Match]]:
-    """The numbers of the `top` tracks that match, best first, each with its match."""
+    """The numbers of the `top` tracks that match, best first, each with its match.
+
+    Given the tracks' `sketches`, only a shortlist is read from `tracks`.
+    """
     if not len(tracks):
         return []
-    (scores,) = scores_against([query], tracks, compute or Compute())
+    if sketches is None:
+        (scores,) = scores_against([query], tracks, compute or Compute())
+    else:
+        scores = shortlisted_scores(query, tracks, sketches, compute or Compute(), top)
     bar = search_bar(scores, len(tracks))
+    if gains := gains or {}:
+        (music,) = scores_against([query], [tracks[row] for row in gains], compute or Compute())
+        scores[list(gains)] = words.fuse(music, list(gains.values()))
     order = np.argsort(-scores, kind="stable").tolist()
     same = [row for row in order[:SOUNDED] if _same_recording(query, tracks[row])]
     others = [row for row in order[: top + len(same)] if row not in same]
     wanted = same + [row for row in others if keep_unrelated or scores[row] >= bar]
-    return [(row, judge(query, tracks[row], bar=bar).match) for row in wanted[:top]]
+    return [
+        (row, judge(query, tracks[row], bar=bar, gain=gains.get(row)).match) for row in wanted[:top]
+    ]
 
 
 def _same_recording(query: Track, reference: Track) -> bool:

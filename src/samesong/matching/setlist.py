@@ -1,17 +1,20 @@
 """Which songs a long recording plays, and when."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from samesong import progress
 from samesong.compute import Compute
 from samesong.descriptors import Track
+from samesong.matching import words
 from samesong.matching.ensemble import ENSEMBLE
 from samesong.matching.evidence import explain
 from samesong.matching.pieces import Piece, cut, windows
-from samesong.matching.ranking import scores_against, search_bar
+from samesong.matching.ranking import scores_against, search_bar, shortlisted_scores
+from samesong.matching.sketches import Sketch
 
 WINDOW_SECONDS = 100.0  # short enough to lie mostly within one song
 PROMISING = 1.5  # a window this far under the bar may clear it once it has grown to its song
@@ -33,34 +36,57 @@ class Segment:
 
 
 def locate(
-    recording: Track, tracks: Sequence[Track], compute: Compute | None = None
+    recording: Track,
+    tracks: Sequence[Track],
+    compute: Compute | None = None,
+    *,
+    sketches: Sequence[Sketch] | None = None,
 ) -> list[Segment]:
     """The setlist in order of time. A song that `tracks` lacks leaves a gap.
 
     Each window nominates tracks. A nomination grows to the whole passage that matches, which is
-    scored as a search would score it; where passages overlap, the best stays.
+    scored as a search would score it; where passages overlap, the best stays. Given the tracks'
+    `sketches`, each window is scored against a shortlist of its own.
     """
     if not len(tracks):
         return []
     parts = windows(recording, WINDOW_SECONDS)
-    scores = scores_against([part.track for part in parts], tracks, compute or Compute())
-    bars = [search_bar(row, len(tracks)) for row in scores]
-    nominated = sorted(
-        (-scores[window, track], window, int(track))
-        for window, row in enumerate(scores)
-        for track in np.argsort(-row, kind="stable")[:CANDIDATES]
-        if row[track] >= bars[window] - PROMISING
-    )
+    bars, nominated = [], []
+    for window, row in enumerate(_window_scores(parts, tracks, sketches, compute or Compute())):
+        bars.append(search_bar(row, len(tracks)))
+        nominated += [
+            (-row[track], window, int(track))
+            for track in np.argsort(-row, kind="stable")[:CANDIDATES]
+            if row[track] >= bars[window] - PROMISING
+        ]
     found: list[Segment] = []
     with progress.task("Locating", len(nominated)) as advance, progress.listening(None):
-        for _, window, track in nominated:
+        for _, window, track in sorted(nominated):
             middle = parts[window].start + parts[window].track.duration / 2
             if not any(s.track == track and s.start <= middle <= s.end for s in found):
                 segment = _follow(recording, parts[window], tracks[track], track)
+                if segment and segment.score >= words.SUPPORT:
+                    passage = cut(recording, segment.start, segment.end).track
+                    gain = lookup(passage.words).get(track, 0.0)
+                    segment = replace(segment, score=segment.score + gain)
                 if segment and segment.score >= bars[window]:
                     found.append(segment)
             advance(1)
     return _arrange(found)
+
+
+def _window_scores(
+    parts: list[Piece], tracks: Sequence[Track], sketches: Sequence[Sketch] | None, compute: Compute
+) -> Iterator[NDArray[np.float32]]:
+    if sketches is None:
+        yield from scores_against([part.track for part in parts], tracks, compute)
+        return
+    with progress.task("Searching", len(parts)) as advance:
+        for part in parts:
+            with progress.listening(None):
+                scores = shortlisted_scores(part.track, tracks, sketches, compute)
+            advance(1)
+            yield scores
 
 
 def _follow(recording: Track, window: Piece, song: Track, number: int) -> Segment | None:

@@ -10,7 +10,8 @@ import numpy as np
 from samesong import descriptors, progress
 from samesong.compute import Compute
 from samesong.descriptors import Track
-from samesong.matching import chance
+from samesong.lyrics import Lyrics
+from samesong.matching import chance, words
 from samesong.matching.ensemble import ENSEMBLE
 from samesong.matching.evidence import Evidence, explain
 from samesong.matching.match import Match, Span, Verdict
@@ -29,38 +30,65 @@ class Judgement:
     evidence: Evidence
 
 
-def judge(query: Track, reference: Track, *, bar: float = PAIR_BAR) -> Judgement:
-    """A pair is a `version` if its score reaches `bar`. One pair is too little to share out."""
+def judge(
+    query: Track, reference: Track, *, bar: float = PAIR_BAR, gain: float | None = None
+) -> Judgement:
+    """A pair is a `version` if its score reaches `bar`. One pair is too little to share out.
+
+    `gain` is what their words add, if that is known from a library's index.
+    """
+    if query.words and reference.words:
+        gain = words.gain(query.words, reference.words)
     with progress.listening(None):
         scorer = ENSEMBLE.prepare([query, reference], Compute(device="cpu"))
         (alignment,) = scorer.alignments(np.array([[0, 1]]))
-    evidence, score = explain(scorer, alignment), float(alignment["score"])
+    evidence, music = explain(scorer, alignment), float(alignment["score"])
+    score = float(words.fuse(music, gain or 0))
     overlap = shared_sound(query, reference)
     if overlap and overlap.same_recording:
         whole = Span(overlap.query, overlap.reference)
-        return Judgement(Match("same-recording", score, 0, 1.0, (whole,)), evidence)
+        return Judgement(Match("same-recording", score, 0, 1.0, (whole,), words=gain), evidence)
+    if gain and score >= bar and (music < words.SUPPORT or not evidence.paths):
+        return Judgement(Match("same-words", score, 0, 1.0, (), words=gain), evidence)
     verdict: Verdict = "version" if score >= bar and evidence.paths else "unrelated"
     return Judgement(
-        Match(verdict, score, evidence.semitones, evidence.tempo, evidence.spans), evidence
+        Match(verdict, score, evidence.semitones, evidence.tempo, evidence.spans, words=gain),
+        evidence,
     )
 
 
 def examine(
-    query: "Source | Track", reference: "Source | Track", *, threads: int | None = None
+    query: "Source | Track",
+    reference: "Source | Track",
+    *,
+    lyrics: Lyrics = False,
+    threads: int | None = None,
+    device: str = "auto",
 ) -> Judgement:
     """What `compare` does, with the plot and the paths kept."""
-    with ThreadPoolExecutor(min(Compute(threads).cores, 2)) as pool:
-        judgement = judge(*pool.map(_described, (query, reference)))
+    compute = Compute(threads, device)
+
+    def described(source: "Source | Track") -> Track:
+        if isinstance(source, Track):
+            return source
+        return descriptors.describe(source, lyrics=lyrics, compute=compute)
+
+    with ThreadPoolExecutor(min(compute.cores, 2)) as pool:
+        judgement = judge(*pool.map(described, (query, reference)))
     path = os.fsdecode(reference) if isinstance(reference, str | bytes | os.PathLike) else None
     return replace(judgement, match=replace(judgement.match, path=path))
 
 
 def compare(
-    query: "Source | Track", reference: "Source | Track", *, threads: int | None = None
+    query: "Source | Track",
+    reference: "Source | Track",
+    *,
+    lyrics: Lyrics = False,
+    threads: int | None = None,
+    device: str = "auto",
 ) -> Match:
-    """Judge two recordings from themselves alone: paths, `(samples, sample_rate)` or tracks."""
-    return examine(query, reference, threads=threads).match
+    """Judge two recordings from themselves alone: paths, `(samples, sample_rate)` or tracks.
 
-
-def _described(source: "Source | Track") -> Track:
-    return source if isinstance(source, Track) else descriptors.describe(source)
+    `lyrics` also compares their words, as for `describe`, with the model on `device`.
+    """
+    return examine(query, reference, lyrics=lyrics, threads=threads, device=device).match

@@ -1,0 +1,58 @@
+"""From a recording to its words."""
+
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
+from itertools import islice
+from threading import Lock
+from typing import Any, TypeVar
+
+from samesong.audio import Audio, Source
+from samesong.compute import Compute, run_ahead
+from samesong.errors import AudioError
+from samesong.lyrics import windows
+from samesong.lyrics.grams import Line, words_of
+from samesong.lyrics.whisper import Whisper
+from samesong.lyrics.words import Words
+
+Result = TypeVar("Result")
+
+_loading = Lock()
+_loaded = lru_cache(1)(Whisper)
+
+
+class Listener:
+    """Making one loads the model, or raises `UnavailableError`. The last model stays loaded."""
+
+    def __init__(self, model: str, compute: Compute | None = None) -> None:
+        self._compute = compute or Compute()
+        with _loading:
+            self._whisper = _loaded(model, self._compute)
+
+    def lines(self, source: Source, duration: float) -> Iterator[Line]:
+        """What is sung in each window. A long recording may change language from song to song."""
+        seconds = windows.starts(duration)
+        sounds = windows.cut(Audio(source), seconds)
+        middles = [min(second + windows.SECONDS / 2, duration) for second in seconds]
+        for first in range(0, len(seconds), windows.SONG_WINDOWS):
+            song = middles[first : first + windows.SONG_WINDOWS]
+            yield from self._whisper.transcribe(list(islice(sounds, len(song))), song)
+
+    def hear(self, source: Source, duration: float) -> Words:
+        return words_of(self.lines(source, duration))
+
+    def each(
+        self, work: Callable[..., Result], *columns: Iterable[Any]
+    ) -> Generator[Result | AudioError, None, None]:
+        """`work(self, *row)` for each row in order, enough at once to keep every core busy."""
+        pool, rows = ThreadPoolExecutor(self._compute.cores), zip(*columns, strict=True)
+        try:
+            for _, future in run_ahead(
+                lambda row: pool.submit(work, self, *row), rows, self._compute.cores
+            ):
+                try:
+                    yield future.result()
+                except AudioError as error:
+                    yield error
+        finally:
+            pool.shutdown(cancel_futures=True)

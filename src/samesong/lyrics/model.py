@@ -1,0 +1,63 @@
+"""Finding a Whisper model, by name or in a folder, and keeping its converted form."""
+
+import hashlib
+import logging
+import tempfile
+from pathlib import Path
+
+import platformdirs
+
+from samesong.errors import UnavailableError
+from samesong.extras import require
+
+FILES = ("config.json", "generation_config.json", "tokenizer.json", "model.safetensors")
+
+
+def converted(model: str) -> Path:
+    """The folder of a model in CTranslate2's layout. Only its first use needs the network."""
+    local = Path(model).is_dir()
+    if local and (missing := [name for name in FILES if not Path(model, name).is_file()]):
+        raise UnavailableError(f"{model} holds no Whisper model: it lacks {', '.join(missing)}")
+    weights = Path(model, FILES[-1]).stat() if local else None
+    origin = (model, weights and (weights.st_size, weights.st_mtime_ns))
+    digest = hashlib.sha256(ascii(origin).encode()).hexdigest()[:16]
+    folder = platformdirs.user_cache_path("samesong", False) / "models" / digest
+    if not folder.is_dir():
+        _convert(Path(model) if local else _download(model), folder)
+    return folder
+
+
+def _download(name: str) -> Path:
+    hub = require("huggingface_hub", extra="lyrics")
+    logging.getLogger("samesong").info("Fetching the speech model %s, once.", name)
+    try:
+        return [Path(hub.hf_hub_download(name, file)) for file in FILES][-1].parent
+    except (OSError, ValueError) as error:
+        raise UnavailableError(
+            f"the speech model {name} is not a folder and could not be downloaded "
+            f"({type(error).__name__}). Check the name and connect once, or copy "
+            f"{', '.join(FILES)} from https://huggingface.co/{name} into a folder and name that "
+            "with --lyrics-model"
+        ) from error
+
+
+def _convert(checkpoint: Path, folder: Path) -> None:
+    """The folder appears only when whole."""
+    safetensors = require("safetensors", extra="lyrics")
+    from samesong.lyrics.conversion import convert
+
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+        draft = Path(scratch, "model")
+        draft.mkdir()
+        try:
+            convert(checkpoint, draft)
+        except (KeyError, TypeError, ValueError, safetensors.SafetensorError) as error:
+            raise UnavailableError(
+                f"{checkpoint} is damaged or is not a multilingual Whisper model ({error!r})"
+            ) from error
+        try:
+            draft.rename(folder)
+        except OSError:
+            if not folder.is_dir():  # otherwise another process has just converted it
+                raise
