@@ -44,7 +44,7 @@ def complete(library, name=neighbours.WHOLE_LIBRARY, part=slice(None)):
     """Bring a scope up to date, and check it against all the pairs, sorted."""
     with database.opened(library.folder) as db:
         tracks = StoredTracks(db)[part]
-        found = neighbours.complete(db, library.folder, name, tracks, library.compute)
+        found = neighbours.complete(db, library.folder, name, tracks, None, library.compute)
         numbers = [int(track.duration) for track in tracks]
     for row, number in enumerate(numbers):
         scores = {i: SCORES[number, other] for i, other in enumerate(numbers) if i != row}

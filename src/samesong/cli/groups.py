@@ -8,7 +8,14 @@ from typing import TYPE_CHECKING
 import click
 
 from samesong.cli import playlists
-from samesong.cli.options import PATH, command, finish, format_options, library_options
+from samesong.cli.options import (
+    PATH,
+    command,
+    exhaustive_option,
+    finish,
+    format_options,
+    library_options,
+)
 from samesong.cli.output import aligned, clock, counted, near, print_csv, print_json
 from samesong.cli.terminal import printable, say
 
@@ -28,6 +35,7 @@ COLUMNS = ("group", "id", "path", "duration", "artist", "title", "duplicate_of",
     type=click.Path(file_okay=False, path_type=Path),
     help="Also write an M3U playlist of each group into this folder.",
 )
+@exhaustive_option
 @format_options("json", "csv", "m3u")
 @library_options
 def groups(
@@ -35,6 +43,7 @@ def groups(
     no_save: bool,
     method: str,
     folder: Path | None,
+    exhaustive: bool,
     form: str,
     library: "Library",
 ) -> None:
@@ -45,7 +54,9 @@ def groups(
     """
     if folder:
         playlists.prepare_folder(folder)
-    found = library.groups(*([paths] if paths else []), method=method, save=not no_save)
+    found = library.groups(
+        *([paths] if paths else []), method=method, save=not no_save, exhaustive=exhaustive
+    )
     if found.added.added and not no_save:
         say(f"Added {counted(found.added.added, 'track')} to the library in {library.folder}.")
     if folder:

@@ -5,7 +5,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from samesong.cli.options import PATH, command, format_options, library_options, require_library
+from samesong.cli.options import (
+    PATH,
+    command,
+    exhaustive_option,
+    format_options,
+    library_options,
+    require_library,
+)
 from samesong.cli.output import clock, near, print_csv, print_json, print_table, tags
 from samesong.cli.playlists import cue
 from samesong.cli.terminal import printable
@@ -18,16 +25,17 @@ COLUMNS = ("start", "end", "id", "path", "artist", "title", "score")
 
 @command
 @click.argument("file", type=PATH)
+@exhaustive_option
 @format_options("json", "csv", "cue")
 @library_options
-def locate(file: str, form: str, library: "Library") -> None:
+def locate(file: str, exhaustive: bool, form: str, library: "Library") -> None:
     """Give the setlist of a concert, medley or mix.
 
     Songs that the library lacks are left unnamed. The file is not added.
     """
     require_library(library)
     recording = library.describe(file)
-    setlist = library.locate(recording)
+    setlist = library.locate(recording, exhaustive=exhaustive)
     if form == "json":
         print_json({"segments": [song.to_json() for song in setlist]})
     elif form == "csv":

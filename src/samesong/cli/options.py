@@ -74,6 +74,11 @@ def compute_options(callback: Callback) -> Callback:
     return run
 
 
+exhaustive_option = click.option(
+    "--exhaustive", is_flag=True, help="Score everything in full, however large the library."
+)
+
+
 def format_options(*forms: str) -> Callable[[Callback], Callback]:
     """Add a flag for each of these `FORMATS`; the callback receives one, or "table", as `form`."""
 

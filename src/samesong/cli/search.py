@@ -5,7 +5,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from samesong.cli.options import PATH, command, format_options, library_options, require_library
+from samesong.cli.options import (
+    PATH,
+    command,
+    exhaustive_option,
+    format_options,
+    library_options,
+    require_library,
+)
 from samesong.cli.output import near, print_csv, print_json, styled_verdict, tags
 from samesong.cli.terminal import printable
 
@@ -20,15 +27,18 @@ COLUMNS = ("id", "path", "verdict", "score", "semitones", "tempo", "evidence")
 @click.argument("file", type=PATH)
 @click.option("--top", type=click.IntRange(1), default=10, show_default=True, help="Most to print.")
 @click.option("--all", "keep_unrelated", is_flag=True, help="Keep unrelated tracks in the ranking.")
+@exhaustive_option
 @format_options("json", "csv")
 @library_options
-def search(file: str, top: int, keep_unrelated: bool, form: str, library: "Library") -> None:
+def search(
+    file: str, top: int, keep_unrelated: bool, exhaustive: bool, form: str, library: "Library"
+) -> None:
     """Find a file's versions in the library.
 
     The file is not added.
     """
     require_library(library)
-    matches = library.search(file, top=top, keep_unrelated=keep_unrelated)
+    matches = library.search(file, top=top, keep_unrelated=keep_unrelated, exhaustive=exhaustive)
     if form == "json":
         print_json({"matches": [match.to_json() for match in matches]})
     elif form == "csv":

@@ -6,7 +6,7 @@ from sqlite3 import Connection
 from typing import Any
 
 from samesong import descriptors, progress
-from samesong.library import entries, recordings
+from samesong.library import entries, index, recordings
 from samesong.library.entries import Entry
 
 
@@ -35,6 +35,7 @@ def check(db: Connection) -> Report:
     query = "SELECT count(*), count(*) FILTER (WHERE version < ?) FROM recordings"
     count, outdated = db.execute(query, (descriptors.VERSION,)).fetchone()
     problems = [*_loose_rows(db), *_damaged_descriptors(db, count), *_damaged_lists(db)]
+    problems += _damaged_sketches(db)
     files = entries.select(db)
     missing = tuple(entry for entry in files if entry.missing)
     return Report(len(files), count, missing, outdated, tuple(problems))
@@ -56,6 +57,13 @@ def _damaged_descriptors(db: Connection, count: int) -> Iterator[str]:
                 for entry in entries.select(db, "id = ?", name):
                     yield f"{entry.path}: its descriptors are damaged: remove it and add it again"
             advance(1)
+
+
+def _damaged_sketches(db: Connection) -> Iterator[str]:
+    lost = set(recordings.StoredTracks(db).digests).difference(index.read(db))
+    for files in entries.by_digest(db, lost).values():
+        for entry in files:
+            yield f"{entry.path}: its place in the index is damaged: remove it and add it again"
 
 
 def _damaged_lists(db: Connection) -> Iterator[str]:

@@ -16,6 +16,7 @@ from samesong.errors import AudioError
 from samesong.library import decisions, neighbours
 from samesong.library.adding import Added
 from samesong.library.entries import Entry
+from samesong.library.index import Index
 from samesong.library.recordings import StoredTracks
 from samesong.library.scanning import Skipped
 
@@ -117,7 +118,7 @@ def check_method(name: str) -> None:
         lookup_method(name)
 
 
-def find(scope: Scope, method: str, compute: Compute) -> Groups:
+def find(scope: Scope, method: str, index: Index | None, compute: Compute) -> Groups:
     by_digest: dict[int, list[Entry]] = {}
     for entry in scope.entries:
         by_digest.setdefault(entry.digest, []).append(entry)
@@ -127,7 +128,7 @@ def find(scope: Scope, method: str, compute: Compute) -> Groups:
         return _present([], [], files)
     tracks = StoredTracks(scope.tracks, digests)
     if method == "default":
-        lists = neighbours.complete(scope.library, scope.folder, scope.name, tracks, compute)
+        lists = neighbours.complete(scope.library, scope.folder, scope.name, tracks, index, compute)
     else:
         lists = _nominate(method, tracks, files, compute)
     rows = {digest: row for row, digest in enumerate(digests)}

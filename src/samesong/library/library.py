@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
+from samesong import matching
 from samesong.compute import Compute
 from samesong.descriptors import Track
 from samesong.errors import InputError
@@ -29,6 +30,7 @@ from samesong.library import (
 from samesong.library.database import opened, snapshot, transaction
 from samesong.library.decisions import Subject
 from samesong.library.entries import Entry
+from samesong.library.index import Index
 from samesong.library.recordings import RecordingGoneError, StoredTracks
 from samesong.library.scanning import PathLike
 
@@ -44,12 +46,16 @@ class Library:
 
     It is made when something is first added. Any number of threads and processes may use it at
     once. Each call has saved its work by the time it returns, and holds nothing open after that.
+
+    Among many tracks, `search`, `locate` and `groups` score only a shortlist in full, unless they
+    are told to be `exhaustive`. The coarse index that makes it stays in memory between calls.
     """
 
     def __init__(self, folder: PathLike | None = None, *, compute: Compute | None = None) -> None:
         named = os.path.expanduser(_default_folder() if folder is None else folder)  # noqa: PTH111
         self.folder = Path(os.fsdecode(scanning.absolute(named)))
         self.compute = compute or Compute()
+        self._index = Index()
         with opened(self.folder):
             pass  # refuses a library that is too new or is no library
 
@@ -123,21 +129,30 @@ class Library:
             return queries.describe(db, source)
 
     def search(
-        self, source: "Source | Track", *, top: int = 10, keep_unrelated: bool = False
+        self,
+        source: "Source | Track",
+        *,
+        top: int = 10,
+        keep_unrelated: bool = False,
+        exhaustive: bool = False,
     ) -> "list[Match]":
         """The versions of a file, which is not added, best first."""
         if top < 1:
             raise InputError(f"top must be at least 1, not {top}")
         with snapshot(self.folder) as db:
             query = queries.describe(db, source)
-            return queries.search(db, query, top, keep_unrelated, self.compute)
+            index = None if exhaustive else self._index
+            return queries.search(db, query, top, keep_unrelated, index, self.compute)
 
-    def locate(self, source: "Source | Track") -> list[queries.Played]:
+    def locate(self, source: "Source | Track", *, exhaustive: bool = False) -> list[queries.Played]:
         """The library's songs that a long recording plays, in order."""
         with snapshot(self.folder) as db:
-            return queries.locate(db, queries.describe(db, source), self.compute)
+            index = None if exhaustive else self._index
+            return queries.locate(db, queries.describe(db, source), index, self.compute)
 
-    def groups(self, *paths: Paths, method: str = "default", save: bool = True) -> groups.Groups:
+    def groups(
+        self, *paths: Paths, method: str = "default", save: bool = True, exhaustive: bool = False
+    ) -> groups.Groups:
         """The groups of versions among the paths, which are added, or in the whole library.
 
         Without `save`, what the library knows is used and nothing is written to it.
@@ -155,11 +170,12 @@ class Library:
             files = [file for file in files if os.fspath(file) not in failed]
             name = _scope_name(roots) if paths else neighbours.WHOLE_LIBRARY
             folder = self.folder if save and database.is_writable(self.folder) else None
+            index = None if exhaustive else self._index
             while True:
                 among = entries.of_files(db, files) if paths else entries.select(db)
                 scope = groups.Scope(name, among, db, library, folder)
                 try:
-                    return replace(groups.find(scope, method, self.compute), added=added)
+                    return replace(groups.find(scope, method, index, self.compute), added=added)
                 except RecordingGoneError:
                     logging.getLogger("samesong").info("A track was removed meanwhile: going on.")
 
@@ -167,7 +183,8 @@ class Library:
         """How many pairs `groups()` has yet to compare."""
         with snapshot(self.folder) as db:
             digests = np.array(StoredTracks(db).digests, np.int64)
-            return neighbours.furthest(db, neighbours.WHOLE_LIBRARY, digests).pending()
+            share = matching.scored_share(len(digests))
+            return neighbours.furthest(db, neighbours.WHOLE_LIBRARY, digests, share).pending()
 
     def confirm(self, first: Subject, second: Subject) -> None:
         """Say that two tracks, each an id, a path or a `Track`, are versions of one song.

@@ -4,12 +4,15 @@ Recordings join a scope in turn, and each is compared once with those before it.
 of all the scores that its recording has had, ties going to the lower digest, so it does not depend
 on the order. It has `SPARE` places more than grouping reads. A neighbour that has left keeps its
 place and is passed over; only when the spare places run out does a recording join anew.
+
+In a large scope, most pairs are compared by their sketches alone, and have no score to offer.
 """
 
 import json
 import zlib
 from collections.abc import Iterator
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from sqlite3 import Connection
 
@@ -19,10 +22,12 @@ from numpy.typing import NDArray
 from samesong import matching, progress
 from samesong.compute import Compute
 from samesong.library.database import alone, transaction
+from samesong.library.index import Index
 from samesong.library.recordings import StoredTracks
 
 SPARE = 16
 TILE = 128  # recordings a side: several seconds of work, which is all that an interruption loses
+SHORTLISTED_TILE = 1024  # the same where sketches come first
 OTHER_SCOPES = 3  # kept besides the whole library's and the latest, the largest first
 WHOLE_LIBRARY = b""
 
@@ -33,10 +38,13 @@ Integers = NDArray[np.int64]
 
 
 class Lists:
-    """The lists of recordings in order of digest, as far as a stored scope has got with them."""
+    """The lists of recordings in order of digest, as far as a stored scope has got with them.
 
-    def __init__(self, db: Connection, scope: int | None, digests: Integers) -> None:
-        self.digests = digests
+    At least a `share` of each recording's pairs was scored in full.
+    """
+
+    def __init__(self, db: Connection, scope: int | None, digests: Integers, share: float) -> None:
+        self.digests, self.share = digests, share
         self.places = np.zeros((len(digests), matching.NEIGHBOURS + SPARE), PLACE)
         self.turns = np.full(len(digests), -1)
         self.reached = np.zeros(len(digests), np.int64)
@@ -63,16 +71,16 @@ class Lists:
         turns = np.sort(self.turns)
         return int((turns.searchsorted(self.turns) - turns.searchsorted(self.reached)).sum())
 
-    def tiles(self) -> Iterator[Integers]:
+    def tiles(self, side: int) -> Iterator[Integers]:
         """The pending pairs of rows, a tile at a time. Each counts as compared once it is taken."""
         order = np.argsort(self.turns)
         turns = self.turns[order]
         starts = turns.searchsorted(self.reached[order])
         waiting = np.flatnonzero(starts < np.arange(len(order)))
-        for first in range(0, len(waiting), TILE):
-            late = waiting[first : first + TILE]
-            for left in range(starts[late].min(), late[-1], TILE):
-                early = np.arange(left, min(left + TILE, late[-1]))
+        for first in range(0, len(waiting), side):
+            late = waiting[first : first + side]
+            for left in range(starts[late].min(), late[-1], side):
+                early = np.arange(left, min(left + side, late[-1]))
                 i, j = np.nonzero((early >= starts[late, None]) & (early < late[:, None]))
                 if len(i):
                     np.maximum.at(self.reached, order[late[i]], turns[early[j] + 1])
@@ -102,7 +110,7 @@ class Lists:
         best = matching.Neighbours.empty(len(rows))
         best.indices[i, ranks[i, j]] = rows[i, j]
         best.scores[i, ranks[i, j]] = self.places["score"][i, j]
-        return best
+        return replace(best, share=self.share)
 
     def save(self, db: Connection, scope: int, rows: Integers) -> None:
         columns = (
@@ -133,45 +141,72 @@ def checksum_of(digest: int, turn: int, reached: int, packed: bytes) -> int:
     return zlib.crc32(packed, zlib.crc32(f"{digest} {turn} {reached}".encode()))
 
 
-def furthest(db: Connection, name: bytes, digests: Integers) -> Lists:
-    """The lists that leave least to do, from this scope or from any other that overlaps it."""
-    query = "SELECT number FROM scopes WHERE scoring = ? ORDER BY name = ? DESC"
-    best = None
-    for (scope,) in db.execute(query, (matching.SCORING, name)).fetchall():
-        lists = Lists(db, scope, digests)
+def furthest(db: Connection, name: bytes, digests: Integers, share: float) -> Lists:
+    """The lists that leave least to do, from this scope or from any other that overlaps it.
+
+    Those shortlisted among far more recordings than these have too few scores to serve.
+    """
+    query = (
+        "SELECT number, share FROM scopes WHERE scoring = ? AND share >= ? ORDER BY name = ? DESC"
+    )
+    best, least = None, share if share == 1 else share / 2
+    for scope, its_share in db.execute(query, (matching.SCORING, least, name)).fetchall():
+        lists = Lists(db, scope, digests, its_share)
         if best is None or lists.pending() < best.pending():
             best = lists
         if not best.pending():
             break
-    return best or Lists(db, None, digests)
+    return best or Lists(db, None, digests, share)
 
 
 def complete(
-    db: Connection, folder: Path | None, name: bytes, tracks: StoredTracks, compute: Compute
+    db: Connection,
+    folder: Path | None,
+    name: bytes,
+    tracks: StoredTracks,
+    index: Index | None,
+    compute: Compute,
 ) -> "matching.Neighbours":
-    """Compare what is pending in a scope. The work is kept if the library's `folder` is given."""
+    """Compare what is pending in a scope. The work is kept if the library's `folder` is given.
+
+    With no `index`, every pair is scored in full.
+    """
+    share = matching.scored_share(len(tracks)) if index else 1.0
     digests = np.array(tracks.digests, np.int64)
-    lists = furthest(db, name, digests)
+    lists = furthest(db, name, digests, share)
     if not lists.pending():
         return lists.neighbours()
     with alone(folder) if folder else nullcontext():
         if folder:
-            lists = furthest(db, name, digests)  # another process may have done it meanwhile
+            lists = furthest(db, name, digests, share)  # another process may have got on with it
+        lists.share = min(lists.share, share)
+        sketches = index.sketches(tracks) if index and share < 1 else None
         while pending := lists.pending():
             scope = _restart(db, name, lists) if folder else None
             with progress.task("Comparing", pending) as advance:
-                for pairs in lists.tiles():
-                    rows, local = np.unique(pairs, return_inverse=True)
+                for pairs in lists.tiles(SHORTLISTED_TILE if sketches else TILE):
                     with progress.within(advance):
-                        scores = matching.score_pairs(
-                            [tracks[row] for row in rows], local.reshape(-1, 2), compute
-                        )
-                    touched = lists.merge(pairs, scores)
+                        touched = lists.merge(*_compare(tracks, sketches, pairs, share, compute))
                     if scope is not None:
                         with transaction(db, revises=False):
                             lists.save(db, scope, touched)
             lists.rejoin()
     return lists.neighbours()
+
+
+def _compare(
+    tracks: StoredTracks,
+    sketches: "list[matching.Sketch] | None",
+    pairs: Integers,
+    share: float,
+    compute: Compute,
+) -> tuple[Integers, NDArray[np.float32]]:
+    """The pairs that are worth a full score, and their scores."""
+    if sketches:
+        pairs = matching.survivors(tracks, sketches, pairs, share, compute)
+    rows, local = np.unique(pairs, return_inverse=True)
+    some = [tracks[row] for row in rows]
+    return pairs, matching.score_pairs(some, local.reshape(-1, 2), compute)
 
 
 def _restart(db: Connection, name: bytes, lists: Lists) -> int:
@@ -184,7 +219,7 @@ def _restart(db: Connection, name: bytes, lists: Lists) -> int:
             "LIMIT -1 OFFSET ?)",
             (WHOLE_LIBRARY, OTHER_SCOPES),
         )
-        query = "INSERT INTO scopes (name, scoring) VALUES (?, ?) RETURNING number"
-        ((scope,),) = db.execute(query, (name, matching.SCORING))
+        query = "INSERT INTO scopes (name, scoring, share) VALUES (?, ?, ?) RETURNING number"
+        ((scope,),) = db.execute(query, (name, matching.SCORING, lists.share))
         lists.save(db, scope, np.arange(len(lists.digests)))
     return int(scope)

@@ -9,6 +9,7 @@ from samesong.compute import Compute
 from samesong.descriptors import Track
 from samesong.library import adding, decisions, entries, recordings, scanning
 from samesong.library.entries import Entry
+from samesong.library.index import Index
 from samesong.library.recordings import StoredTracks
 
 if TYPE_CHECKING:
@@ -49,14 +50,22 @@ def describe(db: Connection, source: "Source | Track") -> Track:
 
 
 def search(
-    db: Connection, query: Track, top: int, keep_unrelated: bool, compute: Compute
+    db: Connection,
+    query: Track,
+    top: int,
+    keep_unrelated: bool,
+    index: Index | None,
+    compute: Compute,
 ) -> "list[matching.Match]":
-    """The user's decisions on the query's sound overrule the verdicts."""
+    """The user's decisions on the query's sound overrule the verdicts.
+
+    With no `index`, every track is scored in full.
+    """
     tracks = StoredTracks(db)
     decided = decisions.about(db, query)
-    found = _ranked(query, tracks, top + len(decided), keep_unrelated, compute)
+    found = _ranked(query, tracks, top + len(decided), keep_unrelated, index, compute)
     if unseen := [digest for digest, same in decided.items() if same and digest not in found]:
-        found |= _ranked(query, StoredTracks(db, unseen), len(unseen), True, compute)
+        found |= _ranked(query, StoredTracks(db, unseen), len(unseen), True, None, compute)
     for digest in decided.keys() & found.keys():
         if not decided[digest]:
             found[digest] = replace(found[digest], verdict="unrelated")
@@ -72,14 +81,15 @@ def search(
     return sorted(matches, key=lambda match: match.verdict == "unrelated")[:top]
 
 
-def locate(db: Connection, recording: Track, compute: Compute) -> list[Played]:
+def locate(db: Connection, recording: Track, index: Index | None, compute: Compute) -> list[Played]:
     """A recording that is itself in the library is not named as its own setlist."""
     everything = StoredTracks(db).digests
     itself = recordings.digest_of(recordings.pack(recording))
     digests = [digest for digest in everything if digest != itself]
     if not digests:
         return []
-    segments = matching.locate(recording, StoredTracks(db, digests), compute)
+    tracks = StoredTracks(db, digests)
+    segments = matching.locate(recording, tracks, compute, sketches=_sketches(tracks, index))
     files = entries.by_digest(db, (digests[segment.track] for segment in segments))
     return [
         Played(float(s.start), float(s.end), float(s.score), files[digests[s.track]][0])
@@ -87,10 +97,26 @@ def locate(db: Connection, recording: Track, compute: Compute) -> list[Played]:
     ]
 
 
+def _sketches(tracks: StoredTracks, index: Index | None) -> "list[matching.Sketch] | None":
+    return index.sketches(tracks) if index and matching.is_worthwhile(len(tracks)) else None
+
+
 def _ranked(
-    query: Track, tracks: StoredTracks, top: int, keep_unrelated: bool, compute: Compute
+    query: Track,
+    tracks: StoredTracks,
+    top: int,
+    keep_unrelated: bool,
+    index: Index | None,
+    compute: Compute,
 ) -> "dict[int, matching.Match]":
     if not tracks:
         return {}
-    found = matching.search(query, tracks, top=top, keep_unrelated=keep_unrelated, compute=compute)
+    found = matching.search(
+        query,
+        tracks,
+        top=top,
+        keep_unrelated=keep_unrelated,
+        sketches=_sketches(tracks, index),
+        compute=compute,
+    )
     return {tracks.digests[row]: match for row, match in found}

@@ -13,6 +13,7 @@ import numpy as np
 from samesong import descriptors
 from samesong.descriptors import Chromagram, Track
 from samesong.errors import LibraryError
+from samesong.library import index
 
 ID_LETTERS = 12  # of five bits each
 
@@ -90,6 +91,7 @@ def store(db: Connection, track: Track, *, renews: int | None = None) -> int:
         query = "UPDATE recordings SET digest = ?, version = ?, duration = ? WHERE number = ?"
         db.execute(query, (*values, number))
     db.execute("REPLACE INTO descriptors VALUES (?, ?)", (number, packed))
+    index.write(db, number, digest, track)
     return number
 
 
@@ -123,7 +125,7 @@ class StoredTracks(Sequence[Track]):
         if digests is None:
             digests = [row[0] for row in db.execute("SELECT digest FROM recordings ORDER BY 1")]
         self.digests = digests
-        self._db = db
+        self.db = db
         self._reading = threading.Lock()
 
     def __len__(self) -> int:
@@ -135,10 +137,10 @@ class StoredTracks(Sequence[Track]):
     def __getitem__(self, index: slice) -> Sequence[Track]: ...
     def __getitem__(self, index: int | slice) -> Track | Sequence[Track]:
         if isinstance(index, slice):
-            return StoredTracks(self._db, self.digests[index])
+            return StoredTracks(self.db, self.digests[index])
         digest = self.digests[index]
         with self._reading:
-            rows = self._db.execute(
+            rows = self.db.execute(
                 "SELECT id, packed FROM recordings LEFT JOIN descriptors ON recording = number "
                 "WHERE digest = ?",
                 (digest,),

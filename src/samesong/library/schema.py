@@ -22,6 +22,14 @@ CREATE TABLE descriptors (
     recording INTEGER PRIMARY KEY REFERENCES recordings ON DELETE CASCADE,
     packed BLOB NOT NULL
 );
+-- The coarse index, with a row for each piece of a recording: see index.py.
+CREATE TABLE sketches (
+    recording INTEGER NOT NULL REFERENCES recordings ON DELETE CASCADE,
+    digest INTEGER NOT NULL,
+    checksum INTEGER NOT NULL,
+    packed BLOB NOT NULL
+);
+CREATE INDEX sketches_by_recording ON sketches (recording);
 
 CREATE TABLE files (
     path BLOB NOT NULL UNIQUE,       -- absolute, as the user named it
@@ -49,7 +57,12 @@ CREATE TABLE decisions (
 ) WITHOUT ROWID;
 
 -- A disposable cache: see neighbours.py.
-CREATE TABLE scopes (number INTEGER PRIMARY KEY, name BLOB NOT NULL UNIQUE, scoring TEXT NOT NULL);
+CREATE TABLE scopes (
+    number INTEGER PRIMARY KEY,
+    name BLOB NOT NULL UNIQUE,
+    scoring TEXT NOT NULL,
+    share REAL NOT NULL              -- of its pairs that was scored in full, at the least
+);
 CREATE TABLE neighbours (
     scope INTEGER NOT NULL REFERENCES scopes ON DELETE CASCADE,
     digest INTEGER NOT NULL,

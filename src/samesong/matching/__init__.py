@@ -15,6 +15,11 @@ if TYPE_CHECKING:
     from samesong.matching.nomination import nominate as nominate
     from samesong.matching.ranking import search as search
     from samesong.matching.setlist import locate as locate
+    from samesong.matching.shortlist import is_worthwhile as is_worthwhile
+    from samesong.matching.shortlist import scored_share as scored_share
+    from samesong.matching.shortlist import survivors as survivors
+    from samesong.matching.sketches import Sketch as Sketch
+    from samesong.matching.sketches import sketch as sketch
     from samesong.matching.verdicts import compare as compare
 
 SCORING = "default-1"  # changes with every release that changes a pair's score
@@ -25,12 +30,17 @@ _HOMES = {
     "Member": "grouping",
     "NEIGHBOURS": "neighbours",
     "Neighbours": "neighbours",
+    "Sketch": "sketches",
     "compare": "verdicts",
     "find_groups": "grouping",
+    "is_worthwhile": "shortlist",
     "locate": "setlist",
     "nominate": "nomination",
     "score_pairs": "ensemble",
+    "scored_share": "shortlist",
     "search": "ranking",
+    "sketch": "sketches",
+    "survivors": "shortlist",
 }
 __all__ = ["SCORING", "Match", "Span"]
 

@@ -11,10 +11,14 @@ NEIGHBOURS = 32
 
 @dataclass(frozen=True, eq=False)
 class Neighbours:
-    """`(n, NEIGHBOURS)` track numbers and scores, best first. An empty place holds −1 and −∞."""
+    """`(n, NEIGHBOURS)` track numbers and scores, best first. An empty place holds −1 and −∞.
+
+    `share` is that of all pairs which was scored, if a shortlist chose them.
+    """
 
     indices: NDArray[np.int64]
     scores: NDArray[np.float32]
+    share: float = 1.0
 
     @classmethod
     def empty(cls, tracks: int) -> "Neighbours":

@@ -22,32 +22,31 @@ TRACKS_AT_ONCE = 256
 
 
 def scores_against(
-    queries: Sequence[Track], tracks: Sequence[Track], compute: Compute
-) -> NDArray[np.float32]:
-    """`(queries, tracks)` scores. Only a few tracks are in memory at a time."""
-    scores = np.empty((len(queries), len(tracks)), np.float32)
-    with progress.task("Comparing", scores.size) as advance, progress.within(advance):
-        for first in range(0, len(tracks), TRACKS_AT_ONCE):
-            some = [tracks[row] for row in range(first, min(first + TRACKS_AT_ONCE, len(tracks)))]
-            pairs = np.argwhere(np.ones((len(queries), len(some)))) + np.array([0, len(queries)])
-            block = score_pairs([*queries, *some], pairs, compute)
-            scores[:, first : first + len(some)] = block.reshape(len(queries), -1)
-    return scores
-
-
-def shortlisted_scores(
-    query: Track,
+    queries: Sequence[Track],
     tracks: Sequence[Track],
-    sketches: Sequence[Sketch],
     compute: Compute,
-    wanted: int = 1,
+    sketches: Sequence[Sketch] | None = None,
+    top: int = 1,
 ) -> NDArray[np.float32]:
-    """The scores of the finalists for the `wanted` best places, and −∞ for the other tracks."""
-    rows = shortlist.finalists(query, sketches, wanted, compute)
-    scores = np.full(len(tracks), -np.inf, np.float32)
-    with progress.task("Comparing", len(rows)) as advance, progress.within(advance):
-        for some in np.split(rows, range(TRACKS_AT_ONCE, len(rows), TRACKS_AT_ONCE)):
-            scores[some] = scores_against([query], [tracks[row] for row in some], compute)[0]
+    """`(queries, tracks)` scores. Only a few tracks are in memory at a time.
+
+    Given the tracks' `sketches`, all but each query's finalists for the `top` places score −∞.
+    """
+    if sketches is None:
+        chosen = np.ones((len(queries), len(tracks)), np.bool_)
+    else:
+        chosen = shortlist.finalists(queries, sketches, top, compute)
+    scores = np.full(chosen.shape, -np.inf, np.float32)
+    rows = np.flatnonzero(chosen.any(axis=0))
+    with progress.task("Comparing", int(chosen.sum())) as advance, progress.within(advance):
+        for first in range(0, len(rows), TRACKS_AT_ONCE):
+            some = rows[first : first + TRACKS_AT_ONCE]
+            pairs = np.argwhere(chosen[:, some])
+            scores[pairs[:, 0], some[pairs[:, 1]]] = score_pairs(
+                [*queries, *(tracks[row] for row in some.tolist())],
+                pairs + np.array([0, len(queries)]),
+                compute,
+            )
     return scores
 
 
@@ -74,10 +73,7 @@ def search(
     """
     if not len(tracks):
         return []
-    if sketches is None:
-        (scores,) = scores_against([query], tracks, compute or Compute())
-    else:
-        scores = shortlisted_scores(query, tracks, sketches, compute or Compute(), top)
+    (scores,) = scores_against([query], tracks, compute or Compute(), sketches, top)
     bar = search_bar(scores, len(tracks))
     if gains := gains or {}:
         (music,) = scores_against([query], [tracks[row] for row in gains], compute or Compute())

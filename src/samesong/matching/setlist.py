@@ -1,10 +1,9 @@
 """Which songs a long recording plays, and when."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from samesong import progress
 from samesong.compute import Compute
@@ -13,7 +12,7 @@ from samesong.matching import words
 from samesong.matching.ensemble import ENSEMBLE
 from samesong.matching.evidence import explain
 from samesong.matching.pieces import Piece, cut, windows
-from samesong.matching.ranking import scores_against, search_bar, shortlisted_scores
+from samesong.matching.ranking import scores_against, search_bar
 from samesong.matching.sketches import Sketch
 
 WINDOW_SECONDS = 100.0  # short enough to lie mostly within one song
@@ -52,7 +51,8 @@ def locate(
         return []
     parts = windows(recording, WINDOW_SECONDS)
     bars, nominated = [], []
-    for window, row in enumerate(_window_scores(parts, tracks, sketches, compute or Compute())):
+    scores = scores_against([part.track for part in parts], tracks, compute or Compute(), sketches)
+    for window, row in enumerate(scores):
         bars.append(search_bar(row, len(tracks)))
         nominated += [
             (-row[track], window, int(track))
@@ -73,20 +73,6 @@ def locate(
                     found.append(segment)
             advance(1)
     return _arrange(found)
-
-
-def _window_scores(
-    parts: list[Piece], tracks: Sequence[Track], sketches: Sequence[Sketch] | None, compute: Compute
-) -> Iterator[NDArray[np.float32]]:
-    if sketches is None:
-        yield from scores_against([part.track for part in parts], tracks, compute)
-        return
-    with progress.task("Searching", len(parts)) as advance:
-        for part in parts:
-            with progress.listening(None):
-                scores = shortlisted_scores(part.track, tracks, sketches, compute)
-            advance(1)
-            yield scores
 
 
 def _follow(recording: Track, window: Piece, song: Track, number: int) -> Segment | None:

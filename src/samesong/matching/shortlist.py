@@ -1,0 +1,74 @@
+"""The cascade: among many tracks, coarse scores choose the few that are scored in full."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from samesong import progress
+from samesong.compute import Compute
+from samesong.descriptors import Track
+from samesong.matching.sketches import Sketch, coarse_scores
+
+Integers = NDArray[np.int64]
+
+FINALISTS = 256  # of a search: about as much work as the sketches of 50,000 tracks
+FINALISTS_A_PLACE = 4  # when many results are asked for
+PARTNERS = 40  # of a track, when a collection is grouped: a few more than its list holds
+MOST_UNSHORTLISTED = 300  # tracks that are grouped by all their pairs: about a minute of work
+QUERIES_AT_ONCE = 128
+# A shortlist of a share s of the strangers holds about s ** OVERLOOKING of their best full scores.
+OVERLOOKING = 0.2
+
+
+def finalists(
+    queries: Sequence[Track], sketches: Sequence[Sketch], top: int, compute: Compute
+) -> NDArray[np.bool_]:
+    """`(queries, sketches)`: the tracks among which each query's `top` best are sought."""
+    chosen = np.zeros((len(queries), len(sketches)), np.bool_)
+    count = max(FINALISTS, FINALISTS_A_PLACE * top)
+    for row, coarse in zip(chosen, coarse_scores(queries, sketches, compute), strict=True):
+        row[np.argsort(-coarse, kind="stable")[:count]] = True
+    return chosen
+
+
+def is_worthwhile(tracks: int) -> bool:
+    """Whether a search among so many tracks should shortlist them."""
+    return tracks > 2 * FINALISTS
+
+
+def scored_share(tracks: int) -> float:
+    """The share of the pairs among so many tracks that grouping scores in full."""
+    return PARTNERS / tracks if tracks > MOST_UNSHORTLISTED else 1.0
+
+
+def survivors(
+    tracks: Sequence[Track],
+    sketches: Sequence[Sketch],
+    pairs: Integers,
+    share: float,
+    compute: Compute,
+) -> Integers:
+    """Of rows of (reference, query), the best `share` of each query's, rounded up.
+
+    Each query's rows follow one another, and neighbouring queries have much the same references.
+    Progress counts the pairs that are dropped.
+    """
+    firsts = np.flatnonzero(np.diff(pairs[:, 1], prepend=-1))
+    kept: list[Integers] = []
+    with progress.task("Shortlisting", len(pairs)) as advance, progress.listening(None):
+        for first in range(0, len(firsts), QUERIES_AT_ONCE):
+            edges = np.append(firsts, len(pairs))[first : first + QUERIES_AT_ONCE + 1]
+            references = np.flatnonzero(np.bincount(pairs[edges[0] : edges[-1], 0]))
+            queries = [tracks[row] for row in pairs[edges[:-1], 1]]
+            coarse = coarse_scores(queries, [sketches[row] for row in references.tolist()], compute)
+            for scores, start, end in zip(coarse, edges, edges[1:], strict=False):
+                order = np.argsort(-scores[references.searchsorted(pairs[start:end, 0])])
+                kept.append(start + order[: int(np.ceil(share * (end - start)))])
+            advance(int(edges[-1] - edges[0]) - sum(map(len, kept[first:])))
+    return pairs[np.concatenate(kept)]
+
+
+def witnessed(others: int, share: float) -> int:
+    """Of how many strangers a shortlist's best scores are the best, if it took this share."""
+    return int(np.ceil(others * share**OVERLOOKING))

@@ -1,0 +1,117 @@
+"""A sketch is a track in a few bytes a second, and two are aligned in microseconds.
+
+Its frames are long and fold all descriptors into 12 pitch classes. Their alignment gives a coarse
+score, which is standardised as the full score is, but serves only to choose whom to score in full.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from samesong import progress
+from samesong.alignment import Graded, Sequences, align, likeliest_shifts, quantise
+from samesong.alignment.sequences import OFFSET
+from samesong.compute import Compute
+from samesong.descriptors import Track
+from samesong.matching.pieces import pieces
+from samesong.matching.views import View, movement
+
+Sketch = tuple[bytes, ...]  # for each piece of a track, its `SUMMARY` and then its frames
+Integers = NDArray[np.int64]
+Floats = NDArray[np.floating[Any]]
+
+# Libraries keep sketches: a release that changes them needs a migration that writes them again.
+VIEW = View((("hpcp", 1.0), ("melody", 1.0), ("bass", 0.16)), Graded(1, 0.33, 0.35), 1.856)
+CONTRAST, REACH = 0.3, 3  # of `movement`
+STRETCHES = (1.0, 1.3, 1 / 1.3)  # of the query's frames
+KEY_FRAMES = 200  # keys tried × the shorter's frames: a clip's mean chroma says little of its key
+LEAST_KEYS = 2
+BATCH_PAIRS = 1 << 17
+
+# The strength of an unrelated pair: its mean and the logarithm of its deviation, over `terms`.
+MEAN = (0.085, 0.23, 0.098, 0.088, 0.09, -0.067, 0.178)
+SPREAD = (-2.172, 0.362, 0.065, 0.126, 0.091, -0.093, 0.508)
+
+SUMMARY = np.dtype([("profile", "<f2", 36), ("traits", "<f4", 3)])
+SUMMARY_ROWS = SUMMARY.itemsize // 12
+
+
+def sketch(track: Track) -> Sketch:
+    return tuple(_sketch(piece.track, 1.0) for piece in pieces(track))
+
+
+def _sketch(track: Track, stretch: float) -> bytes:
+    """The traits: how alike its frames are 1 and 2 apart, and how few directions they take."""
+    joint = VIEW.frames(track, stretch)
+    folded = joint.reshape(-1, len(VIEW.weights), 12).sum(axis=1)
+    frames = quantise(movement(folded, CONTRAST, REACH), VIEW.settings.window)
+    signed = frames.astype(np.float64) - OFFSET
+    energy = np.vdot(signed, signed) + 1
+    alike = [np.vdot(signed[lag:], signed[:-lag]) / energy for lag in (1, 2)]
+    narrow = np.log(np.square(signed.T @ signed / energy).sum() + 0.01)
+    return np.array((joint.sum(axis=0), (*alike, narrow)), SUMMARY).tobytes() + frames.tobytes()
+
+
+def coarse_scores(
+    queries: Sequence[Track], sketches: Sequence[Sketch], compute: Compute
+) -> NDArray[np.float32]:
+    """`(queries, sketches)` deviations above chance: the best between any pieces of the two."""
+    cut = [pieces(query) for query in queries]
+    askers = np.repeat(np.arange(len(cut)), list(map(len, cut)))
+    forms = [_sketch(piece.track, s) for parts in cut for piece in parts for s in STRETCHES]
+    packed = [piece for parts in sketches for piece in parts]
+    owners = np.repeat(np.arange(len(sketches)), list(map(len, sketches)))
+    by_length = np.argsort(list(map(len, packed)))
+    scores = np.full((len(queries), len(sketches)), -np.inf, np.float32)
+    size = max(min(BATCH_PAIRS // len(askers), BATCH_PAIRS // 8), 64)
+    with progress.task("Shortlisting", len(packed)) as advance, progress.listening(None):
+        for first in range(0, len(packed), size):
+            some = by_length[first : first + size]
+            strength, terms = strengths(forms, [packed[row] for row in some.tolist()], compute)
+            mean, spread = (np.einsum("ij,j", terms, weights) for weights in (MEAN, SPREAD))
+            places = (askers[:, None] * len(sketches) + owners[some]).ravel()
+            np.maximum.at(scores.ravel(), places, ((strength - mean) / np.exp(spread)).astype("f4"))
+            advance(len(some))
+    return scores
+
+
+def strengths(forms: list[bytes], packed: list[bytes], compute: Compute) -> tuple[Floats, Floats]:
+    """The log of the best alignment of each query's `forms` with each piece, and their terms.
+
+    The likeliest keys are tried at equal tempo, and the best of them at the other tempos.
+    """
+    sequences, summaries = _unpack([*packed, *forms])
+    queries = np.arange(len(packed), len(summaries), len(STRETCHES))
+    pairs = np.column_stack(
+        [np.tile(np.arange(len(packed)), len(queries)), queries.repeat(len(packed))]
+    )
+    lengths = sequences.lengths[1::2].clip(min=1)[pairs]
+    shorter, longer = np.minimum(*lengths.T), np.maximum(*lengths.T)
+    keys = np.rint(KEY_FRAMES / shorter).clip(LEAST_KEYS, 12)
+    shifts = likeliest_shifts(summaries["profile"].astype(np.float64), pairs, int(keys.max()))
+
+    def run(pairs: Integers, shifts: Integers, form: int) -> Floats:
+        jobs = np.column_stack([2 * (pairs + np.array([0, form])) + 1, shifts])
+        scores = align(sequences, jobs, dmax=False, compute=compute).qmax
+        return scores * math.sqrt(STRETCHES[form])
+
+    level = np.zeros(shifts.shape, np.float32)
+    tried = np.nonzero(np.arange(shifts.shape[1]) < keys[:, None])
+    level[tried] = run(pairs[tried[0]], shifts[tried], 0)
+    key = np.arange(len(pairs)), level.argmax(axis=1)
+    best = np.max([level[key], *(run(pairs, shifts[key], form) for form in (1, 2))], axis=0)
+    traits = summaries["traits"][pairs[:, 0]] + summaries["traits"][pairs[:, 1]]
+    terms = np.column_stack([np.ones(len(pairs)), *np.log([shorter, longer, keys]), traits])
+    return np.log(best + 1), terms
+
+
+def _unpack(packed: list[bytes]) -> tuple[Sequences, NDArray[np.void]]:
+    """The summaries stay where they lie, so the frames of piece i are sequence 2i + 1."""
+    rows = np.frombuffer(bytearray().join(packed), np.uint8).reshape(-1, 12)
+    firsts = np.cumsum([0, *map(len, packed)]) // 12
+    starts = np.column_stack([firsts, firsts + SUMMARY_ROWS]).ravel()[:-1]
+    summaries = rows[firsts[:-1, None] + np.arange(SUMMARY_ROWS)].ravel().view(SUMMARY)
+    return Sequences(rows, starts, VIEW.settings), summaries
