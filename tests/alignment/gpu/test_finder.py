@@ -50,6 +50,12 @@ def test_an_old_gpu_is_named(simulated, monkeypatch):
         samesong.pairwise(FRAMES, device="cuda")
 
 
+def test_a_gpu_that_computes_wrongly_is_refused(simulated, monkeypatch):
+    monkeypatch.setattr(simulated, "high_bytes", lambda words: words[:1])
+    with pytest.raises(UnavailableError, match="it gave a wrong score"):
+        samesong.pairwise(FRAMES, device="cuda")
+
+
 def test_when_the_gpu_runs_out_of_memory_only_auto_goes_on(simulated, monkeypatch):
     def refuse(*arguments, **options):
         refusals.append(arguments)

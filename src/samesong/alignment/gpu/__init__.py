@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from samesong import extras
+from samesong.alignment import cpu
 from samesong.alignment.sequences import Sequences
 from samesong.alignment.settings import Graded
 from samesong.compute import Compute
@@ -62,7 +63,7 @@ class Finder:
 
 
 def _start() -> "Gpu":
-    """A GPU that has been seen to run the kernel."""
+    """A GPU that has been seen to agree with the CPU."""
     if not find_spec("numba_cuda"):  # Numba has an older CUDA target under the same name
         extras.require("numba_cuda", extra="cuda")
     try:
@@ -75,8 +76,10 @@ def _start() -> "Gpu":
                 f"it has compute capability {major}.{minor}, not {OLDEST}.0 or later"
             )
         gpu = Gpu()
-        sample = Sequences.pack([np.eye(12)], Graded())
-        gpu.score_block(sample, np.zeros((1, 3), np.int64), dmax=False)
+        sample = Sequences.pack(np.random.default_rng(0).random((2, 32, 36)), Graded(floor=0))
+        trial = sample, np.array([[0, 1, 5]]), False
+        if not np.array_equal(gpu.score_block(*trial), cpu.score_block(*trial)):
+            raise RuntimeError("it gave a wrong score")
     except Exception as error:  # drivers, libraries and compilers share no type of error
         cause = " ".join(str(error).split()).partition(". ")[0]
         raise UnavailableError(f"no usable NVIDIA GPU: {cause}") from error
