@@ -15,6 +15,8 @@ def simulated(monkeypatch):
 
     def take_modules():
         names = [name for name in sys.modules if name.startswith(f"{gpu.__name__}.")]
+        for name in names:
+            vars(gpu).pop(name.rpartition(".")[2], None)
         return {name: sys.modules.pop(name) for name in names}
 
     real = take_modules()
