@@ -57,8 +57,7 @@ def test_without_saving_no_library_is_made(library, songs):
 
 @pytest.mark.parametrize("method", ["tlsfp", "snf-3"])
 def test_other_methods_store_no_scores(stocked, method):
-    groups = names(stocked.groups(method=method))
-    assert all(set(pair) <= set(group) for pair, group in zip(PAIRS, groups, strict=True))
+    assert names(stocked.groups(method=method)) == PAIRS
     assert stocked.pending() == 10
 
 

@@ -1,14 +1,53 @@
 """The `default` method for a whole collection: the ensemble's scores, re-ranked on their graph."""
 
-from samesong.fusion.matrices import Matrix
+import numpy as np
+
+from samesong.fusion.matrices import Graph, Matrix
+from samesong.fusion.walk import propagate, transitions
 from samesong.matching import words
 from samesong.matching.collection import Collection
 from samesong.matching.ensemble import ENSEMBLE
 from samesong.matching.methods import Method
 
+CERTAIN = 6.0  # a score from which a neighbour counts as much as the track itself
+DOUBT = 0.5  # each so much less, it counts e times less
+OWN_SCORE = 10.0  # a track with itself, whatever its length
+NEIGHBOURS = 8
+
+STRANGERS_UNDER = 5.0  # higher scores are versions and duplicates, however many, not background
+USUAL_BACKGROUND = 0.65  # midway between the median and the ninth decile of unrelated pairs
+BACKGROUND_PRIOR = 25  # usual scores counted in, so that a small collection keeps the fixed scale
+
+
+def backgrounds(scores: Matrix) -> Graph:
+    """How much higher than usual each track scores with the strangers of this collection."""
+    offsets = np.zeros(len(scores), np.float32)
+    for track, row in enumerate(scores):
+        if len(strangers := row[(row < STRANGERS_UNDER) & (np.arange(len(row)) != track)]):
+            excess = np.quantile(strangers, [0.5, 0.9]).mean() - USUAL_BACKGROUND
+            offsets[track] = excess * len(strangers) / (len(strangers) + BACKGROUND_PRIOR)
+    return offsets
+
+
+def rerank(scores: Matrix) -> Graph:
+    """Remove each track's background, then take one step of the paper's diffusion (equation 10).
+
+    A track borrows the scores of its near-certain versions, so two that share no passage meet
+    through a third. A track that has none keeps its own.
+    """
+    offsets = backgrounds(scores)
+    graph = (scores - offsets[:, None]).astype(np.float32, copy=False)
+    graph -= offsets
+    np.fill_diagonal(graph, OWN_SCORE)
+    weights = np.minimum(graph, CERTAIN) + graph * np.float32(1e-3)  # the slope breaks ties
+    weights /= DOUBT
+    walk = transitions(np.exp(weights, out=weights), NEIGHBOURS)
+    del weights
+    return propagate(walk, graph)
+
 
 def _fuse(collection: Collection) -> Matrix:
-    return words.fuse_all(collection.scores(ENSEMBLE)["score"], collection.tracks)
+    return rerank(words.fuse_all(collection.scores(ENSEMBLE)["score"], collection.tracks))
 
 
 DEFAULT = Method("default", (ENSEMBLE,), _fuse)

@@ -13,9 +13,11 @@ from samesong.matching.containers import find_containers
 from samesong.matching.linking import SECOND_LINK, Pairs, clusters, forest
 from samesong.matching.neighbours import Neighbours
 from samesong.matching.recording import shared_sound
+from samesong.matching.shortlist import witnessed
 from samesong.matching.verdicts import PAIR_CHANCE
 
-FALSE_LINKS = 0.03  # expected by chance among n tracks, over √n: 0.3 at 100 tracks and 3 at 10,000
+FALSE_SHARE = 0.015  # of the links made, which chance may have made
+LEAST_LINKS = 10  # counted however few are found, or a folder's only cover could seldom pass
 CLIP_SECONDS = 60.0  # a shorter track may score little even against its own recording
 CLIP_CANDIDATES = 3
 SLACK_SECONDS = 3.0  # of sound that one of two duplicates may have more than the other
@@ -49,10 +51,21 @@ class Grouping:
     containers: tuple[Container, ...]
 
 
-def group_bar(tracks: int) -> float:
-    """The score that links two of so many tracks. It rises with the number of comparisons."""
+def group_bar(tracks: int, links: ArrayLike = 0) -> NDArray[np.float64]:
+    """The score that links two of so many tracks, if about so many `links` reach it."""
     comparisons = max(tracks * (tracks - 1) // 2, 1)
-    return float(chance.bar(min(FALSE_LINKS * max(tracks, 1) ** 0.5 / comparisons, PAIR_CHANCE)))
+    share = FALSE_SHARE * np.maximum(links, LEAST_LINKS) / comparisons
+    return np.asarray(chance.bar(np.minimum(share, PAIR_CHANCE)), np.float64)
+
+
+def _lowest_bar(tracks: int, pairs: Pairs, scores: NDArray[np.float64]) -> float:
+    """The bar rises with the comparisons and falls with the covers found (Benjamini–Hochberg).
+
+    Two linked tracks count as one link, however many more they have. `scores` are falling.
+    """
+    firsts = np.sort(np.unique(pairs, return_index=True)[1]) // 2
+    bars = group_bar(tracks, np.arange(1, len(firsts) + 1) / 2)
+    return float(bars[scores[firsts] >= bars].min(initial=group_bar(tracks)))
 
 
 def find_groups(
@@ -70,8 +83,8 @@ def find_groups(
     seconds = np.asarray(durations, np.float64)
     originals, wholes = _same_recordings(tracks, neighbours, seconds, rejected)
     distinct = len(np.unique(originals))
-    bar = group_bar(distinct)
-    pairs, scores = _links(neighbours, originals, bar)
+    pairs, scores = _links(neighbours, originals, float(group_bar(distinct, distinct / 2)))
+    bar = _lowest_bar(distinct, pairs, scores)
     apart = {(int(originals[a]), int(originals[b])) for a, b in rejected}
     sure = originals[np.array([*confirmed], np.int64).reshape(-1, 2)]
     strong = [*wholes.items(), *pairs[scores >= bar].tolist()]
@@ -111,7 +124,7 @@ def _same_recordings(
     rejected: Collection[tuple[int, int]],
 ) -> tuple[Pairs, dict[int, int]]:
     """Each track's original, which is itself unless it is a duplicate; and excerpts' wholes."""
-    likely = neighbours.scores >= group_bar(len(seconds))
+    likely = neighbours.scores >= group_bar(len(seconds), len(seconds) / 2)
     likely[seconds < CLIP_SECONDS, :CLIP_CANDIDATES] = True
     pairs, _ = Neighbours(np.where(likely, neighbours.indices, -1), neighbours.scores).links()
     apart = {frozenset(pair) for pair in rejected}
@@ -145,7 +158,8 @@ def _links(
 ) -> tuple[Pairs, NDArray[np.float64]]:
     """The best score between each two originals, less their excess with strangers; best first."""
     pairs, scores = neighbours.links()
-    excess = np.array([chance.excess(best, len(originals) - 1, bar) for best in neighbours.scores])
+    others = witnessed(len(originals) - 1, neighbours.share)
+    excess = np.array([chance.excess(best, others, bar) for best in neighbours.scores])
     weighed = scores - excess[pairs].max(axis=1)
     order = np.argsort(-weighed, kind="stable")
     pairs = np.sort(originals[pairs[order]], axis=1)

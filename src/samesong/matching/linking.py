@@ -2,7 +2,7 @@
 
 The strongest links make a spanning forest. Each of its edges then has to hold: the best other link
 between its two sides, from other tracks, counts for or against it, and two sides of several tracks
-each need such a link.
+each need such a link. Larger sides need more, since the edge is the best of more tries.
 """
 
 from collections.abc import Collection, Iterator
@@ -10,11 +10,14 @@ from collections.abc import Collection, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from samesong.matching.chance import best_of
+
 Pairs = NDArray[np.int64]
 Scores = NDArray[np.float64]
 
 SECOND_LINK = 2.5  # a score that most versions reach and one stranger in a hundred does
 SECOND_SWAY = 0.7  # the most that a second link adds to or takes from the first's score
+MOST_TRIES = 30  # pairs across an edge; a work's hundredth version is no harder than its thirtieth
 
 
 def forest(pairs: Pairs, apart: Collection[tuple[int, int]] = ()) -> list[list[int]]:
@@ -108,4 +111,5 @@ def _strength(
     second = scores[other.argmax()] if other.any() else -np.inf
     if second < SECOND_LINK and min(sizes) > 1:
         return score - 1e6  # it fails, and the weakest such edge fails first
-    return float(score + np.clip(second - SECOND_LINK, -SECOND_SWAY, SECOND_SWAY))
+    sway = np.clip(second - SECOND_LINK, -SECOND_SWAY, SECOND_SWAY)
+    return float(score + sway - best_of(min(sizes[0] * sizes[1], MOST_TRIES)))
