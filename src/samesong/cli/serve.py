@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import click
@@ -71,18 +70,17 @@ def show(
     headless: bool = False,
 ) -> None:
     """Serve a library until Ctrl-C."""
-    from samesong.web.server import Server, unwind_on_signals
+    from samesong.web.server import Server
 
-    unwind_on_signals()
     server = Server(library, host=host, port=port, names=names, megabytes=megabytes)
-    with suppress(KeyboardInterrupt):
-        say(f"Serving {library.folder} at {server.url}")
-        if not server.is_local:
-            say("Whoever has that token can add and hear any audio that you can read. It is sent")
-            say("unencrypted: beyond a network that you trust, use a tunnel or an HTTPS proxy.")
-        elif server.url != server.token_url:
-            say(f"Other users of this machine need {server.token_url}")
-            if sys.stderr.isatty() and not headless:  # a token would show in the list of processes
-                click.launch(server.url)
-        say("Press Ctrl-C to stop.")
-        server.run()
+    server.stop_on_signals()
+    say(f"Serving {library.folder} at {server.url}")
+    if not server.is_local:
+        say("Whoever has that token can add and hear any audio that you can read. It is sent")
+        say("unencrypted: beyond a network that you trust, use a tunnel or an HTTPS proxy.")
+    elif server.url != server.token_url:
+        say(f"Other users of this machine need {server.token_url}")
+        if sys.stderr.isatty() and not headless:  # never with a token, which `ps` would show
+            click.launch(server.url)
+    say("Press Ctrl-C to stop.")
+    server.run()

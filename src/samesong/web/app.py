@@ -14,9 +14,11 @@ from samesong.errors import AudioError, InputError, SamesongError
 from samesong.web import asking, keeping, schemas
 from samesong.web.guard import Guard, Policy
 from samesong.web.routing import Json
-from samesong.web.workspace import Workspace
+from samesong.web.workspace import UnknownError, Workspace
 
 STATIC = Path(__file__).with_name("static")
+
+_STATUSES: dict[type, int] = {UnknownError: 404, AudioError: 422, InputError: 422}
 
 
 def create(workspace: Workspace, policy: Policy) -> Guard:
@@ -55,7 +57,7 @@ async def _page(request: Request) -> FileResponse:
 
 
 async def _explain(request: Request, error: Exception) -> Json:
-    return Json({"detail": str(error)}, 422 if isinstance(error, AudioError | InputError) else 503)
+    return Json({"detail": str(error)}, _STATUSES.get(type(error), 503))
 
 
 async def _explain_parameters(request: Request, error: RequestValidationError) -> Json:

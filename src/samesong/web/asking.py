@@ -1,12 +1,14 @@
 """Routes about one recording: its versions, its setlist, its sound, and how another compares."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import IO, Annotated, Any
 
 from fastapi import APIRouter, Query, UploadFile
 from fastapi.responses import FileResponse, Response, StreamingResponse
 
 from samesong.descriptors import Track
+from samesong.descriptors.analysis import MIN_SECONDS
 from samesong.errors import InputError
 from samesong.web import comparison, schemas
 from samesong.web.jobs import Document
@@ -27,9 +29,9 @@ async def search(
     keep_unrelated: Annotated[bool, Query(alias="all")] = False,
 ) -> Json:
     """The versions of a file, best first. With `all`, unrelated tracks stay in the ranking."""
-    return Json(
-        await space.read(lambda: _matches(space, space.describe(file), top, keep_unrelated))
-    )
+    search = partial(space.library.search, top=top, keep_unrelated=keep_unrelated)
+    matches = await space.read(lambda: search(space.describe(file)))
+    return Json({"matches": [match.to_json() for match in matches]})
 
 
 @router.post("/locate", response_model=schemas.Setlist)
@@ -38,7 +40,7 @@ async def locate(space: Space, file: UploadFile) -> Json:
     return Json(await space.read(lambda: _setlist(space, space.describe(file))))
 
 
-@router.post("/uploads", response_model=schemas.Track)
+@router.post("/uploads", response_model=schemas.Upload)
 async def upload(space: Space, file: UploadFile) -> Json:
     """Analyse a file, and give it an id for jobs, comparisons and decisions. It is not added.
 
@@ -52,7 +54,7 @@ async def start_search(space: Space, asked: schemas.Search) -> Json:
     """Search for the versions of an upload or a track, with progress."""
 
     def work() -> Document:
-        return _matches(space, space.recording(asked.track).track, asked.top, asked.all)
+        return _findings(space, space.recording(asked.track).track, asked.top, asked.all)
 
     return Json(space.jobs.start("search", work, space.readers).to_json(), 202)
 
@@ -78,8 +80,8 @@ def compare(
     """Two uploads or tracks side by side. `start` and `end` pick a passage of the query."""
     first, second = space.recording(query), space.recording(reference)
     within = (start, min(end or first.track.duration, first.track.duration))
-    if within[1] <= start:
-        raise InputError(f"the query has no passage that starts at second {start:g}")
+    if (start or end) and within[1] - start < MIN_SECONDS:
+        raise InputError(f"start and end must leave at least {MIN_SECONDS} seconds of the query")
     return Json(
         comparison.compare(first.track, second.track, within if start or end else None)
         | {"query": first.document, "reference": second.document}
@@ -90,7 +92,7 @@ def compare(
 @router.get("/audio", **_SOUND)
 def audio(space: Space, track: Annotated[str, Query(alias="id")]) -> FileResponse:
     """A track of the library as FLAC, whatever its format. Ranges are served."""
-    return FileResponse(space.playable(space.browser.entry(track)), media_type=FLAC)
+    return FileResponse(space.playable(space.entry(track)), media_type=FLAC)
 
 
 @router.post("/audio", **_SOUND)
@@ -100,10 +102,10 @@ async def convert(space: Space, file: UploadFile) -> StreamingResponse:
     return StreamingResponse(_blocks(copy), media_type=FLAC)
 
 
-def _matches(space: Workspace, query: Track, top: int, keep_unrelated: bool) -> Document:
+def _findings(space: Workspace, query: Track, top: int, keep_unrelated: bool) -> Document:
     found = []
     for match in space.library.search(query, top=top, keep_unrelated=keep_unrelated):
-        entry = space.browser.entry(str(match.path))
+        entry = space.entry(str(match.path))
         decision = WORDS[space.library.decision(query, entry.path)]
         found.append(match.to_json() | {"track": entry.to_json(), "decision": decision})
     return {"matches": found}

@@ -2,17 +2,21 @@
 
 import base64
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from samesong.descriptors import Track
-from samesong.descriptors.track import FINGERPRINT_DECIBELS
+from samesong.descriptors.track import FINGERPRINT_DECIBELS, FINGERPRINT_SECONDS
 from samesong.matching import Span
 from samesong.matching.evidence import Cells, Evidence
 from samesong.matching.pieces import Piece, cut
 from samesong.web.jobs import Document
 
-STEADYING = 9  # cells averaged along a path, whose steps are coarser than the ear
+STEADYING = 13  # cells averaged along a path: about four seconds
+REACH = 2  # frames either side of a path in which to look for a better fit
 OUTLINE_BARS = 400
 
 
@@ -20,7 +24,7 @@ def compare(query: Track, reference: Track, within: tuple[float, float] | None) 
     """`within` picks a passage of the query, such as one song of a concert."""
     from samesong.matching.verdicts import examine
 
-    piece = cut(query, *within) if within else Piece(query, 0.0)
+    piece = _passage(query, *within) if within else Piece(query, 0.0)
     judgement = examine(piece.track, reference, threads=1)
     evidence, start = judgement.evidence, piece.start
     evidence = replace(evidence, query=replace(evidence.query, start=evidence.query.start + start))
@@ -41,15 +45,37 @@ def compare(query: Track, reference: Track, within: tuple[float, float] | None) 
     }
 
 
+def _passage(track: Track, start: float, end: float) -> Piece:
+    """With its part of the fingerprint, since a mix may play the very recording."""
+    first, last = (int(second / FINGERPRINT_SECONDS) for second in (start, end))
+    piece = cut(track, first * FINGERPRINT_SECONDS, end)
+    return Piece(replace(piece.track, fingerprint=track.fingerprint[first:last]), piece.start)
+
+
 def _moments(evidence: Evidence, path: Cells) -> list[list[float]]:
-    """Pairs of seconds at which the two tracks are at the same place in the music."""
-    columns = []
-    for side, frames in zip((evidence.query, evidence.reference), path.T, strict=True):
-        padded = np.pad(frames, STEADYING // 2, "reflect", reflect_type="odd")
-        steady = np.convolve(padded, np.ones(STEADYING) / STEADYING, "valid")
-        columns.append(side.start + (steady + 0.5) * side.seconds)
-    moments: list[list[float]] = np.column_stack(columns).round(2).tolist()
+    """Pairs of seconds at which the two tracks are at the same place in the music.
+
+    A path is only right to a frame or so, which the ear notices. Each cell moves along the
+    reference to where the frames around it are most alike, found between frames by a parabola.
+    """
+    query, reference = evidence.query, evidence.reference
+    lags = np.arange(-REACH, REACH + 1)
+    near = reference.frames[(path[:, 1:] + lags).clip(0, len(reference.frames) - 1)]
+    alike = _steadied(np.einsum("cd,cld->cl", query.frames[path[:, 0]], near), "edge")
+    best = alike[:, 1:-1].argmax(axis=1) + 1
+    before, peak, after = (alike[np.arange(len(path)), best + step] for step in (-1, 0, 1))
+    between = (after - before) / np.maximum(2 * (2 * peak - before - after), 1e-9)
+    cells = np.column_stack([path[:, 0], path[:, 1] + lags[best] + between.clip(-0.5, 0.5)])
+    middles = np.maximum.accumulate(_steadied(cells, "reflect", reflect_type="odd")).clip(0) + 0.5
+    seconds = middles * (query.seconds, reference.seconds) + (query.start, reference.start)
+    moments: list[list[float]] = seconds.round(2).tolist()
     return moments
+
+
+def _steadied(rows: NDArray[Any], mode: Any, **padding: str) -> NDArray[np.float64]:
+    """The running mean of each column."""
+    padded = np.pad(rows, ((STEADYING // 2,), (0,)), mode, **padding)
+    return np.asarray(sliding_window_view(padded, STEADYING, axis=0).mean(axis=2), np.float64)
 
 
 def _plot(evidence: Evidence) -> Document:

@@ -13,6 +13,7 @@ from samesong.web import peers
 
 MEGABYTE = 1_000_000
 LONGEST_JSON = MEGABYTE  # unlike an upload, it is read into memory
+UPLOAD_ROUTES = {"/api/search", "/api/locate", "/api/uploads", "/api/audio"}
 
 HEADERS = {
     "Cache-Control": "no-store",
@@ -86,14 +87,16 @@ class Guard:
 
     def _limited(self, request: Request, receive: Receive) -> Receive:
         """Refuse a body by its declared length, or else as soon as too much of it has come."""
-        is_upload = request.headers.get("content-type", "").lower().startswith("multipart/")
-        limit = self._policy.upload_bytes if is_upload else LONGEST_JSON
+        limit, advice = LONGEST_JSON, ", except for audio in the multipart field 'file'"
+        is_form = request.headers.get("content-type", "").lower().startswith("multipart/")
+        if is_form and request.scope["path"] in UPLOAD_ROUTES:
+            limit, advice = self._policy.upload_bytes, " (see serve's --max-upload)"
         received = 0
 
         def check(size: int) -> None:
             if size > limit:
                 cause = f"too large: the limit is {limit / MEGABYTE:,g} MB"
-                raise HTTPException(413, cause + " (see serve's --max-upload)" * is_upload)
+                raise HTTPException(413, cause + advice, {"Connection": "close"})
 
         async def receive_counted() -> Message:
             nonlocal received

@@ -33,7 +33,7 @@ def tracks(space: Space, words: Words = "", offset: Offset = 0, limit: Limit = 5
     return Json({"tracks": [entry.to_json() for entry in page.items], "total": page.total})
 
 
-@router.get("/track", response_model=schemas.Track)
+@router.get("/track", response_model=schemas.Upload)
 def track(space: Space, name: Annotated[str, Query(alias="id")]) -> Json:
     """One track or upload."""
     return Json(space.recording(name).document)

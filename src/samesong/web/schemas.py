@@ -22,6 +22,10 @@ class Track(BaseModel):
     recording: str | None = Field(description="Shared by identical copies; null for an upload")
 
 
+class Upload(Track):
+    warning: str | None = Field(None, description="How the file is damaged, if it is")
+
+
 class Tracks(BaseModel):
     tracks: list[Track]
     total: int
@@ -37,6 +41,8 @@ class Match(BaseModel):
     path: str | None
     verdict: Literal["same-recording", "version", "same-words", "unrelated"]
     score: float = Field(description="Standard deviations above unrelated music")
+    matched: list[Literal["music", "words"]] = Field(description="What the verdict rests on")
+    words: float | None = Field(description="What lyrics add to the score, if both tracks have any")
     semitones: int = Field(description="How far the query lies above the reference")
     tempo: float = Field(description="The query's speed over the reference's")
     spans: list[Span]
@@ -48,6 +54,10 @@ class Found(Match):
 
 
 class Matches(BaseModel):
+    matches: list[Match]
+
+
+class Findings(BaseModel):
     matches: list[Found]
 
 
@@ -157,7 +167,7 @@ class Job(BaseModel):
     label: str = Field(description="The task in hand")
     done: int
     total: int = Field(description="The task's steps, or 0 if they are not counted")
-    result: Matches | Setlist | Added | Grouped | None
+    result: Findings | Setlist | Added | Grouped | None
     error: str | None
     cancelled: bool = Field(description="Whether it has been asked to stop")
 

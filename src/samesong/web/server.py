@@ -30,7 +30,7 @@ class Server:
     def __init__(
         self, library: Library, *, host: str, port: int, names: Iterable[str], megabytes: int
     ) -> None:
-        token = os.environ.get("SAMESONG_TOKEN") or secrets.token_urlsafe(24)
+        self.token = token = os.environ.get("SAMESONG_TOKEN") or secrets.token_urlsafe(24)
         if len(token) < SHORTEST_TOKEN or not token.isascii():
             raise InputError(f"SAMESONG_TOKEN must be {SHORTEST_TOKEN} or more ASCII characters")
         self._socket = _listen(host, port)
@@ -70,12 +70,12 @@ class Server:
     def stop(self) -> None:
         self._uvicorn.should_exit = True
 
-
-def unwind_on_signals() -> None:
-    """Make `kill` and a closed terminal clean up as Ctrl-C does, unless they are ignored."""
-    for name in ("SIGTERM", "SIGHUP"):
-        if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, signal.default_int_handler)
+    def stop_on_signals(self) -> None:
+        """Let Ctrl-C, `kill` and a closed terminal end `run` tidily, unless they are ignored."""
+        for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+            number = getattr(signal, name, None)  # Windows has no SIGHUP
+            if number and signal.getsignal(number) != signal.SIG_IGN:
+                signal.signal(number, lambda *_: self.stop())
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -18,7 +18,7 @@ from starlette.datastructures import UploadFile
 from samesong.audio.files import SUFFIXES
 from samesong.audio.playable import write_flac
 from samesong.descriptors import Track
-from samesong.errors import AudioError, InputError
+from samesong.errors import AudioError, InputError, SamesongError
 from samesong.library import Entry, Library
 from samesong.library.browsing import Browser
 from samesong.web.jobs import Document, Jobs
@@ -28,6 +28,10 @@ KEPT_UPLOADS = 16  # as descriptors, in memory: 70 kB a song
 KEPT_COPIES = 6  # playable ones, on disk: 25 MB a song
 
 Result = TypeVar("Result")
+
+
+class UnknownError(SamesongError):
+    """No track or upload has that id."""
 
 
 @dataclass(frozen=True)
@@ -73,19 +77,27 @@ class Workspace:
             return self.recording(entry.id)
         tags = {tag: track.tags.get(tag) for tag in ("artist", "title")}
         document = {"id": name, "path": upload.filename or "", "duration": track.duration} | tags
-        recording = Recording(track, track, document | {"recording": None})
+        recording = Recording(
+            track, track, document | {"recording": None, "warning": track.warning}
+        )
         with self._keeping:
             self._uploads[name] = recording
             if len(self._uploads) > KEPT_UPLOADS:
                 self._uploads.popitem(last=False)
         return recording
 
+    def entry(self, name: str) -> Entry:
+        try:
+            return self.browser.entry(name)
+        except InputError as error:
+            raise UnknownError(str(error)) from error
+
     def recording(self, name: str) -> Recording:
         if name.startswith(UPLOAD):
             if (upload := self._uploads.get(name)) is None:
-                raise InputError("that upload is no longer kept: send the file again")
+                raise UnknownError("that upload is no longer kept: send the file again")
             return upload
-        entry = self.browser.entry(name)
+        entry = self.entry(name)
         return Recording(self.library.describe(entry), entry.path, entry.to_json())
 
     def playable(self, entry: Entry) -> Path:

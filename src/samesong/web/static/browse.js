@@ -9,13 +9,16 @@ const TYPING_MILLISECONDS = 150;
 const FEW_PAIRS = 500; // about a second's work, which is done without asking
 
 export function tracksView(parameters, signal) {
-  return paged("tracks", "Tracks", parameters, signal, ({ tracks }) =>
+  return paged("tracks", "Tracks", parameters, signal, ({ tracks }) => [
+    h("p.note", "Choose a track to find its versions."),
     h("ol.card.rows", tracks.map((track) => trackRow(track, link("search", { track: track.id })))),
-  );
+  ]);
 }
 
 export function groupsView(parameters, signal) {
   let tried = null; // the revision at which grouping last began, so that a stopped one stays so
+  let pending = null; // costly to count in a large library, so not counted at each key
+  library.changes.addEventListener("change", () => (pending = null), { signal });
   function regroup() {
     tried = library.revision;
     group();
@@ -23,7 +26,7 @@ export function groupsView(parameters, signal) {
   }
   async function notice() {
     if (library.running.size) return h("p.note", "The groups will follow when the work above is done.");
-    const { pairs } = await get("pending");
+    const { pairs } = await (pending ??= get("pending"));
     if (pairs <= FEW_PAIRS && tried !== library.revision) return regroup();
     const start = h("button.primary", { onclick: () => offer.replaceWith(regroup()) }, "Group now");
     const work = `${counted(pairs, "pair")} of tracks to compare. You can stop at any time, and nothing is lost.`;
@@ -113,12 +116,13 @@ function groupCard({ title: shared, tracks }) {
   return card(shared ?? commonWords(tracks), summary, rows);
 }
 
-// For untagged files: the words that all their names have, or else the first name.
+// For untagged files: the longest run of words that all their names have, or else the first name.
 function commonWords(tracks) {
-  const [first, ...others] = tracks.map((track) => title(track).match(/[\p{L}\p{M}']+/gu) ?? []);
-  const known = others.map((words) => new Set(words.map((word) => word.toLowerCase())));
-  const common = first.filter((word) => known.every((words) => words.has(word.toLowerCase())));
-  return common.join(" ") || title(tracks[0]);
+  const names = tracks.map((track) => title(track).match(/[\p{L}\p{M}']+/gu) ?? []);
+  const texts = names.map((words) => ` ${words.join(" ").toLowerCase()} `);
+  const runs = names[0].flatMap((_, start, words) => words.slice(start).map((_, i) => words.slice(start, start + i + 1).join(" ")));
+  const common = runs.filter((run) => texts.every((text) => text.includes(` ${run.toLowerCase()} `)));
+  return common.sort((a, b) => a.length - b.length).pop() ?? title(tracks[0]);
 }
 
 function containerCard(container) {

@@ -2,7 +2,7 @@
 
 import { get, send } from "./api.js";
 import { plot, timelines } from "./drawings.js";
-import { badge, capitalised, clock, extent, fill, h, isShortcut, key, name, pace, problem } from "./parts.js";
+import { badge, capitalised, clock, extent, fill, h, isMusical, isShortcut, key, name, pace, problem } from "./parts.js";
 import { Player } from "./player.js";
 
 const SKIP_SECONDS = 5;
@@ -11,6 +11,8 @@ const HEADLINES = {
   version: "Two versions of one song",
   "same-words": "The same words, to other music",
   unrelated: "No more alike than chance",
+  confirmed: "The same song, you say",
+  rejected: "Different songs, you say",
 };
 
 export async function comparisonView({ query, reference, start, end }, signal) {
@@ -19,7 +21,7 @@ export async function comparisonView({ query, reference, start, end }, signal) {
   const player = new Player(pair, signal);
   const pictures = [timelines(pair, player), plot(pair, player)];
   const sides = [0, 1].map((side) => sideRow(player, side));
-  const controls = transport(player);
+  const controls = transport(player, pair.match);
 
   let frame = 0;
   function draw() {
@@ -30,16 +32,20 @@ export async function comparisonView({ query, reference, start, end }, signal) {
   }
   player.addEventListener("change", draw);
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw, { signal });
-  new ResizeObserver(draw).observe(pictures[0].element);
+  const resizing = new ResizeObserver(draw);
+  resizing.observe(pictures[0].element);
+  signal.addEventListener("abort", () => resizing.disconnect());
   addEventListener("keydown", (event) => press(event, player), { signal });
 
   const { match } = pair;
+  const heading = h("div.heading");
+  const announce = (decision) => fill(heading, h("h1", HEADLINES[decision ?? match.verdict]), badge(decision ?? match.verdict));
   return [
-    h("div.heading", h("h1", HEADLINES[match.verdict]), badge(match.verdict)),
+    announce(pair.decision),
     h("div.comparison",
       h("section.card.deck", sides[0].element, pictures[0].element, sides[1].element, controls.element, player.sounds),
       h("figure.card", pictures[1].element, h("figcaption.small", "A dot marks two moments that sound alike: A runs up, B across. Click the path to go there in both.")),
-      h("section.card.findings", facts(match), passages(pair, player), pair.query.recording !== pair.reference.recording && ruling(pair)),
+      h("section.card.findings", facts(match), passages(pair, player), pair.query.recording !== pair.reference.recording && ruling(pair, announce)),
     ),
   ];
 }
@@ -72,7 +78,7 @@ function sideRow(player, side) {
   letter.ariaLabel = `Hear ${"AB"[side]}`;
   const [note, time] = [h("p.small", { role: "status" }), h("span.time")];
   return {
-    element: h(`div.side.${side ? "reference" : "query"}`, letter, name(track), time, note),
+    element: h(`div.side.${side ? "reference" : "query"}`, letter, h("div", name(track), note), time),
     draw() {
       letter.ariaPressed = player.side === side;
       write(note, player.notes[side]);
@@ -81,17 +87,18 @@ function sideRow(player, side) {
   };
 }
 
-function transport(player) {
+function transport(player, match) {
   const [playing, other, where] = [h("span"), h("span"), h("span.small")];
   const play = control(".primary.play", () => player.toggle(), playing, h("kbd", "Space"));
   const swap = control(".swap", () => player.swap(), other, h("kbd", "S"));
+  const within = isMusical(match) ? "Both are at the same place in the music" : "Where they are most alike";
   const skipping = h("span.small.keys", h("kbd", "←"), h("kbd", "→"), ` ${SKIP_SECONDS} s`);
   return {
     element: h("div.transport", play, swap, skipping, where),
     draw() {
       write(playing, player.playing ? "Pause" : "Play");
       write(other, `Switch to ${"BA"[player.side]}`);
-      write(where, player.matching ? "Both are at the same place in the music" : "Outside the matching passages");
+      write(where, player.matching ? within : "Outside the matching passages");
     },
   };
 }
@@ -99,10 +106,6 @@ function transport(player) {
 // A screen reader repeats a status that is written again.
 function write(element, text) {
   if (element.textContent !== text) element.textContent = text;
-}
-
-function isMusical({ verdict }) {
-  return verdict === "version" || verdict === "same-recording";
 }
 
 function facts(match) {
@@ -126,7 +129,7 @@ function passages({ match, paths }, player) {
   return rows.length && h("div", h("h2", heading), h("ol", rows.sort((a, b) => a.start - b.start).map(({ row }) => row)));
 }
 
-function ruling({ query, reference, decision }) {
+function ruling({ query, reference, decision }, announce) {
   const outcome = h("div.small", { role: "status" });
   const buttons = {
     confirmed: control(".confirm", () => decide("confirmed"), "Confirm"),
@@ -141,6 +144,7 @@ function ruling({ query, reference, decision }) {
       const tracks = [query.id, reference.id];
       ({ decision } = await send("PUT", "decisions", { tracks, decision: word === decision ? null : word }));
       show();
+      announce(decision);
     } catch (error) {
       fill(outcome, problem(error));
     }

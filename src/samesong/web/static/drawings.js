@@ -37,9 +37,10 @@ function ticks([start, end], most) {
 }
 
 // Each recording's loudness over time, with ribbons between the passages that match.
-export function timelines({ match, outlines }, player) {
+export function timelines({ match, outlines, paths }, player) {
   const LANE = 46;
   const BAR = 4;
+  const THREAD_CELLS = 12; // along a path, between two threads of its ribbon
   const across = (side, second, width) => (width * second) / player.tracks[side].duration;
 
   function lane(pen, side, width, middle, colour) {
@@ -64,13 +65,20 @@ export function timelines({ match, outlines }, player) {
     };
     const wash = pen.createLinearGradient(0, top, 0, bottom);
     ["query", "reference"].forEach((name, side) => wash.addColorStop(side, colour(name)));
-    Object.assign(pen, { fillStyle: wash, globalAlpha: 0.2 });
+    Object.assign(pen, { fillStyle: wash, globalAlpha: 0.14 });
     for (const { query, reference } of match.spans) {
       pen.beginPath();
       curve(across(0, query[0], width), top, across(1, reference[0], width), bottom);
       curve(across(1, reference[1], width), bottom, across(0, query[1], width), top);
       pen.fill();
     }
+    pen.beginPath();
+    for (const [query, reference] of paths.flatMap((path) => path.filter((_, i) => i % THREAD_CELLS === 0))) {
+      pen.moveTo(across(0, query, width), top);
+      curve(across(0, query, width), top, across(1, reference, width), bottom);
+    }
+    Object.assign(pen, { strokeStyle: wash, globalAlpha: 0.4 });
+    pen.stroke();
     lane(pen, 0, width, LANE / 2, colour);
     lane(pen, 1, width, height - LANE / 2, colour);
     const [a, b] = player.times.map((second, side) => Math.min(Math.max(across(side, second, width), 1), width - 1));

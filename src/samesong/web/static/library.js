@@ -18,11 +18,12 @@ export async function refresh() {
 }
 
 export function noMusic() {
-  return empty(
+  const invitation = empty(
     "Your library is empty",
     "Add a folder of music. samesong listens to each file once, and then finds the versions of a song whatever their key, tempo or arrangement.",
     h("button.primary", { onclick: () => byId("adding").showModal() }, "Add music"),
   );
+  return h("div.no-music", invitation);
 }
 
 export function group() {

@@ -50,19 +50,24 @@ export function title(track) {
   return track.title ?? track.path.split(/[\\/]/).pop().replace(/(.)\.\w+$/, "$1");
 }
 
-// The end of a path, which is what tells files apart.
+// The path, less the file's name where that is the title.
 function place(track) {
-  return track.path.split(/[\\/]/).slice(-2).join("/");
+  if (!track.recording) return "Your file";
+  return track.title ? track.path : track.path.replace(/[\\/][^\\/]+\.(\w+)$/, (_, format) => ` · ${format.toUpperCase()}`);
 }
 
 export function name(track, href) {
   const heading = href ? h("a.title", { href }, title(track)) : h("span.title", title(track));
   const artist = track.artist && h("bdi.artist", track.artist);
-  return h("div.name", { title: track.path }, heading, h("span.where", artist, h("bdi", place(track))));
+  return h("div.name", { title: track.path }, heading, h("span.where", artist, h("span.place", h("bdi", { dir: "ltr" }, place(track)))));
 }
 
 export function badge(word) {
   return h(`span.badge.${word}`, VERDICTS[word]);
+}
+
+export function isMusical({ verdict }) {
+  return verdict === "version" || verdict === "same-recording";
 }
 
 export function key({ semitones }) {

@@ -10,23 +10,18 @@ export class Player extends EventTarget {
   playing = false;
   notes = ["Preparing the sound…", "Preparing the sound…"]; // why each side is not ready, if it is not
   #times = [0, 0];
-  #sounds;
 
   constructor({ query, reference, paths, match }, signal) {
     super();
     Object.assign(this, { tracks: [query, reference], paths, tempo: match.tempo });
-    this.#sounds = this.tracks.map((track, side) => this.#open(track, side, signal));
+    this.sounds = this.tracks.map((track, side) => this.#open(track, side, signal));
     if (paths.length) this.seek(paths[0][0]);
-  }
-
-  get sounds() {
-    return this.#sounds;
   }
 
   // The second that each side is at. The silent one follows along the paths.
   get times() {
     if (this.playing && !this.notes[this.side]) {
-      this.#times = this.moment(this.side, this.#sounds[this.side].currentTime);
+      this.#times = this.moment(this.side, this.sounds[this.side].currentTime);
     }
     return this.#times;
   }
@@ -56,7 +51,7 @@ export class Player extends EventTarget {
 
   seek(times, side = this.side) {
     [this.#times, this.side] = [times, side];
-    this.#sounds.forEach((sound, i) => (sound.currentTime = times[i]));
+    this.sounds.forEach((sound, i) => (sound.currentTime = times[i]));
     this.#apply();
   }
 
@@ -70,7 +65,7 @@ export class Player extends EventTarget {
   }
 
   toggle() {
-    const times = this.#sounds[this.side].ended ? this.moment(this.side, 0) : this.times;
+    const times = this.sounds[this.side].ended ? this.moment(this.side, 0) : this.times;
     this.playing = !this.playing;
     this.seek(times);
   }
@@ -81,7 +76,7 @@ export class Player extends EventTarget {
   }
 
   #apply() {
-    this.#sounds.forEach((sound, side) => {
+    this.sounds.forEach((sound, side) => {
       // A play() that a pause() overtakes rejects, and a failure to load is reported by `#open`.
       if (this.playing && side === this.side && !this.notes[side]) sound.play().catch(() => {});
       else sound.pause();

@@ -2,7 +2,7 @@
 
 import { follow, get, send, upload } from "./api.js";
 import { library, noMusic } from "./library.js";
-import { badge, clock, counted, empty, extent, fill, h, key, link, meter, name, pace, placed, problem, title } from "./parts.js";
+import { badge, clock, counted, empty, extent, fill, h, isMusical, key, link, meter, name, pace, placed, problem, title } from "./parts.js";
 
 const LONG_SECONDS = 600; // from here on a recording is taken for a concert or a mix
 const SHOWN = 50;
@@ -39,6 +39,7 @@ export async function searchView({ track: id, ask }, signal) {
   });
   return [
     h("div.heading", h("div", h("h1", title(track)), h("p.muted", [track.artist, clock(track.duration)].filter(Boolean).join(" · "))), picker("Another file")),
+    track.warning && h("p.problem", `This file is ${track.warning}.`),
     h("div.tabs", tab("search", "Versions"), tab("locate", "Setlist")),
     answers,
   ];
@@ -111,7 +112,7 @@ function ranking(query, all) {
 }
 
 function matchRow(query, match) {
-  const musical = match.verdict === "version" || match.verdict === "same-recording";
+  const musical = isMusical(match);
   const spans = musical ? match.spans : [];
   const strip = (side, { duration }) => h(`div.strip.${side}`, spans.map((span) => placed(h("i"), span[side], duration)));
   const evidence = musical
