@@ -5,7 +5,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from samesong.cli.options import PATH, command, finish, json_option, library_options
+from samesong.cli.options import (
+    PATH,
+    command,
+    finish,
+    json_option,
+    library_options,
+    require_library,
+)
 from samesong.cli.output import counted, print_json
 from samesong.errors import InputError
 
@@ -29,9 +36,12 @@ def add(
 ) -> None:
     """Add files and folders to the library.
 
-    Run it again after a change or an interruption: only what is new is analysed.
+    Run it again after a change or an interruption: only what is new is analysed. With --lyrics,
+    which needs no PATH, every track of the library that lacks its words is listened to.
     """
-    if not paths and not ids:
+    if library.lyrics and not paths and not ids:
+        require_library(library)
+    elif not paths and not ids:
         raise click.UsageError("name a file or a folder, or a table with --ids")
     own_ids = read_ids(ids) if ids else {}
     if own_id is not None:

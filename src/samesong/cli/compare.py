@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from samesong.cli.options import PATH, command, compute_options, json_option
+from samesong.cli.options import PATH, command, compute_options, json_option, lyrics_options
 from samesong.cli.output import print_json, styled_verdict
 from samesong.cli.terminal import printable
 from samesong.compute import Compute
@@ -23,8 +23,11 @@ from samesong.extras import require
     help="Draw the plot, the path and both descriptors.",
 )
 @json_option
+@lyrics_options
 @compute_options
-def compare(a: str, b: str, picture: Path | None, as_json: bool, compute: Compute) -> None:
+def compare(
+    a: str, b: str, picture: Path | None, as_json: bool, lyrics: bool | str | None, compute: Compute
+) -> None:
     """Say whether two files are the same song, and where.
 
     The evidence tells how A differs from B. No library is needed.
@@ -33,7 +36,9 @@ def compare(a: str, b: str, picture: Path | None, as_json: bool, compute: Comput
 
     if picture:
         require("matplotlib", extra="plot")
-    judgement = examine(a, b, threads=compute.threads)
+    judgement = examine(
+        a, b, lyrics=lyrics or False, threads=compute.threads, device=compute.device
+    )
     match = judgement.match
     if picture:
         from samesong.matching.picture import draw

@@ -7,7 +7,14 @@ from typing import Any
 
 import click
 
-from samesong.cli.options import Callback, command, compute_options, finish, json_option
+from samesong.cli.options import (
+    Callback,
+    command,
+    compute_options,
+    finish,
+    json_option,
+    lyrics_options,
+)
 from samesong.cli.terminal import printable
 from samesong.errors import InputError
 
@@ -70,6 +77,7 @@ def _outside(flag: str, description: str) -> Callable[[Callback], Callback]:
 @click.option("--cache", type=FOLDER, help="Keep finished work here, to resume or reuse it.")
 @click.option("--tracks", is_flag=True, help="Only print the tracks, in the order of a matrix.")
 @json_option
+@lyrics_options
 @compute_options
 def evaluate(dataset: Path, tracks: bool, as_json: bool, **options: Any) -> None:
     """Measure accuracy on labelled data.

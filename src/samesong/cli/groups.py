@@ -151,6 +151,7 @@ def _notes(track: "Member", kept: "Member", group: "Group") -> str:
         title = track.title if track.title != group.title else None
         notes = [" - ".join(filter(None, [track.artist, title]))]
     notes += [f"id {track.id}"] * (track.id != track.recording)
+    notes += ["same words, other music"] * track.same_words
     if not track.intact:
         notes.append("missing" if track.missing else "changed since it was added")
     return ", ".join(filter(None, notes))

@@ -13,6 +13,7 @@ from samesong.errors import LibraryError, SamesongError
 
 if TYPE_CHECKING:
     from samesong.library import Library
+    from samesong.lyrics import Lyrics
 
 Callback = Callable[..., Any]
 
@@ -64,12 +65,32 @@ def compute_options(callback: Callback) -> Callback:
         type=click.Choice(DEVICES),
         default="auto",
         show_default=True,
-        help="Where to align.",
+        help="Where to align and to transcribe.",
     )
     @click.option("--scheduler", metavar="ADDRESS", help="Analyse and align on a Dask cluster.")
     @functools.wraps(callback)
     def run(threads: int | None, device: str, scheduler: str | None, **options: Any) -> None:
         callback(compute=Compute(threads, device, scheduler), **options)
+
+    return run
+
+
+def lyrics_options(callback: Callback) -> Callback:
+    """Add `--lyrics`; the callback receives `lyrics`: a model, True, False, or None if unsaid."""
+
+    @click.option(
+        "--lyrics/--no-lyrics",
+        default=None,
+        help="Also compare what is sung. A library remembers --lyrics.",
+    )
+    @click.option(
+        "--lyrics-model",
+        metavar="NAME|DIR",
+        help="Use this Whisper model, which implies --lyrics.  [default: openai/whisper-base]",
+    )
+    @functools.wraps(callback)
+    def run(lyrics: bool | None, lyrics_model: str | None, **options: Any) -> None:
+        callback(lyrics=lyrics is not False and (lyrics_model or lyrics), **options)
 
     return run
 
@@ -107,17 +128,22 @@ def library_option(callback: Callback) -> Callback:
         help="The library's folder.  [default: $SAMESONG_LIBRARY, or your data folder]",
     )
     @functools.wraps(callback)
-    def run(library: str | None, compute: Compute | None = None, **options: Any) -> None:
+    def run(
+        library: str | None,
+        compute: Compute | None = None,
+        lyrics: "Lyrics | None" = None,
+        **options: Any,
+    ) -> None:
         from samesong.library import Library
 
-        callback(library=Library(library, compute=compute), **options)
+        callback(library=Library(library, lyrics=lyrics, compute=compute), **options)
 
     return run
 
 
 def library_options(callback: Callback) -> Callback:
-    """Add `--library` and the options that say where the library's work runs."""
-    return compute_options(library_option(callback))
+    """Add `--library`, `--lyrics` and the options that say where the library's work runs."""
+    return compute_options(lyrics_options(library_option(callback)))
 
 
 def require_library(library: "Library") -> None:

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from samesong import descriptors, progress
+from samesong import descriptors, lyrics, progress
 from samesong.compute import Compute
 from samesong.descriptors import Chromagram, Track
 from samesong.matching.collection import Collection, Comparison, Prepared
@@ -58,6 +58,13 @@ class Cache:
         arrays |= {"names": list(grams), "steps": [gram.step for gram in grams.values()]}
         arrays |= {"duration": track.duration, "fingerprint": track.fingerprint}
         self.save(_stamps(files), arrays)
+
+    def load_words(self, files: Sequence[Path], model: str) -> lyrics.Words | None:
+        arrays = self.load((_stamps(files), model, lyrics.VERSION))
+        return lyrics.Words(arrays["grams"]) if arrays else None
+
+    def save_words(self, files: Sequence[Path], model: str, words: lyrics.Words) -> None:
+        self.save((_stamps(files), model, lyrics.VERSION), {"grams": words.grams})
 
     def _file(self, key: object) -> Path:
         digest = hashlib.sha256(ascii((self._release, key)).encode()).hexdigest()

@@ -14,6 +14,7 @@ from samesong.evaluation.formats import listed_entries
 from samesong.evaluation.lists import check_writable
 from samesong.evaluation.tracks import Skipped, load_tracks
 from samesong.fusion.matrices import unit_range
+from samesong.lyrics import Lyrics
 from samesong.matching.methods import Method
 
 UNHEARD = 3.0  # the distance to or from a file that gave no track; others lie from 1 to 2
@@ -26,6 +27,7 @@ def run_mirex(
     output: Path,
     *,
     method: Method,
+    lyrics: Lyrics | None = None,
     compute: Compute,
 ) -> list[Skipped]:
     """Write each query's distance to every track of the collection. Returns the files left out."""
@@ -33,7 +35,7 @@ def run_mirex(
     rows = _rows(queries, entries, collection)
     cache = Cache(workdir)
     check_writable(output, inputs=[collection, queries, *(f for e in entries for f in e.files)])
-    tracks, skipped = load_tracks(entries, method.descriptors, cache, compute)
+    tracks, skipped = load_tracks(entries, method.descriptors, cache, compute, lyrics)
     distances = np.full((len(entries), len(entries)), UNHEARD)
     if len(tracks) > 1:
         scores = method.fuse(CachedCollection(list(tracks.values()), cache, compute))

@@ -22,6 +22,7 @@ from samesong.evaluation.result import Evaluation
 from samesong.evaluation.systems import Bench, choose_methods, runnable
 from samesong.evaluation.tracks import Skipped, load_tracks
 from samesong.extras import require
+from samesong.lyrics import Lyrics, model_of
 from samesong.matching.methods import Method
 
 PathLike = str | os.PathLike[str]
@@ -40,6 +41,7 @@ def evaluate(
     report: PathLike | None = None,
     root: PathLike | None = None,
     cache: PathLike | None = None,
+    lyrics: Lyrics | None = False,
     compute: Compute | None = None,
 ) -> Evaluation:
     """Measure how well methods find the covers in a labelled dataset.
@@ -48,7 +50,8 @@ def evaluate(
     beside it, or just each track's work. `methods` are names, `"all"` or `Method`s; with nothing
     else to score, `default`. `distances`, `scores` and `embeddings` name arrays or files of your
     own. Each of `fuse`, such as `"default+mine"`, is one more row. `ablation` adds TLSFP's steps,
-    `report` writes an HTML page, and `cache` keeps finished work for the next run.
+    `report` writes an HTML page, and `cache` keeps finished work for the next run. `lyrics`
+    adds what is sung to `default`: True, or a Whisper model's name or folder.
     """
     if isinstance(dataset, str | os.PathLike):
         data = read_dataset(Path(dataset), root=Path(root) if root else None)
@@ -68,12 +71,16 @@ def evaluate(
     chosen = choose_methods(wanted or ([] if outside else ["default"]))
     if clash := chosen.keys() & outside.keys():
         raise InputError(f"{min(clash)} is one of our methods: give your matrix another name")
+    if lyrics and "default" not in chosen:
+        raise InputError("only the default method uses lyrics: add it to the methods")
     sides = data.sides(protocol)
     staged = choose_methods(["tlsfp"] if chosen and (ablation or report) else [])
 
     with nullcontext(cache) if cache else tempfile.TemporaryDirectory() as folder:
         store = Cache(Path(folder))
-        bench, skipped = _prepare(data, staged | chosen, outside, store, compute or Compute())
+        bench, skipped = _prepare(
+            data, staged | chosen, outside, store, compute or Compute(), lyrics
+        )
         names = [*runnable(bench, list(chosen), optional="all" in wanted), *outside, *fuse]
         results = {}
         with progress.task("Evaluating", len(names)) as advance:
@@ -84,6 +91,8 @@ def evaluate(
         steps = ablate(inputs, lambda matrix: bench.judge(matrix, sides)) if inputs else {}
     entries = tuple(data.entries[number] for number in bench.numbers)
     settings = _settings(bench, names, given)
+    if model := model_of(lyrics):
+        settings["lyrics"] = model
     evaluation = Evaluation(data, protocol, entries, tuple(skipped), results, steps, settings)
     if report:
         from samesong.evaluation.report import write_report
@@ -108,11 +117,12 @@ def _prepare(
     outside: Mapping[str, Outside],
     cache: Cache,
     compute: Compute,
+    lyrics: Lyrics | None,
 ) -> tuple[Bench, list[Skipped]]:
     """Outside matrices alone need no files. Beside our methods, they get the same tracks."""
     _check_covers(data, [entry for entry in data.entries if entry.files or not methods])
     needed = list(dict.fromkeys(name for method in methods.values() for name in method.descriptors))
-    tracks, skipped = load_tracks(data.entries if methods else [], needed, cache, compute)
+    tracks, skipped = load_tracks(data.entries if methods else [], needed, cache, compute, lyrics)
     numbers = np.array(list(tracks) if methods else range(len(data.entries)), np.intp)
     _check_covers(data, [data.entries[number] for number in numbers], skipped)
     works = np.unique([data.entries[number].work for number in numbers], return_inverse=True)[1]
@@ -144,8 +154,12 @@ def _settings(
 ) -> dict[str, str]:
     settings = {"samesong": f"{version('samesong')}, descriptors {descriptors.VERSION}"}
     settings["graph stages"] = repr(fusion.Settings())
+    users: dict[str, list[str]] = {}
     for name in filter(bench.methods.__contains__, names):
-        settings[name] = "\n".join(map(repr, bench.methods[name].views))
+        for view in bench.methods[name].views:
+            users.setdefault(repr(view), []).append(name)
+    for number, (description, methods) in enumerate(users.items(), start=1):
+        settings[f"view {number}"] = f"{description}\nfor {', '.join(methods)}"
     for kind, sources in given.items():
         for name, source in sources.items():
             settings[name] = (

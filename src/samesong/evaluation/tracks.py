@@ -1,7 +1,8 @@
 """From a dataset's entries to tracks: from the cache, from features or from audio."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from samesong import progress
 from samesong.compute import Compute
@@ -11,6 +12,10 @@ from samesong.evaluation.cache import Cache
 from samesong.evaluation.dataset import Entry
 from samesong.evaluation.features import read_features
 from samesong.evaluation.files import FEATURES
+from samesong.lyrics import Lyrics, listener_for
+
+if TYPE_CHECKING:
+    from samesong.lyrics.listener import Listener
 
 MISSING = "listed but missing"
 
@@ -22,9 +27,14 @@ class Skipped:
 
 
 def load_tracks(
-    entries: Sequence[Entry], descriptors: Sequence[str], cache: Cache, compute: Compute
+    entries: Sequence[Entry],
+    descriptors: Sequence[str],
+    cache: Cache,
+    compute: Compute,
+    lyrics: Lyrics | None = None,
 ) -> tuple[dict[int, Track], list[Skipped]]:
     """The tracks by their entry's number, in order, and the entries that gave none."""
+    listener = listener_for(lyrics, compute)  # it fails now, and not after the analysis
     tracks: dict[int, Track] = {}
     reasons: dict[int, str] = {}
     unheard = []
@@ -50,8 +60,31 @@ def load_tracks(
         else:
             cache.save_track([path], result)
             tracks[number] = result
+    if listener:
+        _listen(tracks, entries, listener, cache)
     skipped = [Skipped(entries[number].path, reasons[number]) for number in sorted(reasons)]
     return dict(sorted(tracks.items())), skipped
+
+
+def _listen(
+    tracks: dict[int, Track], entries: Sequence[Entry], listener: "Listener", cache: Cache
+) -> None:
+    """Give each track that came from audio its words."""
+
+    def with_words(listener: "Listener", number: int) -> Track:
+        track, files = tracks[number], entries[number].files[:1]
+        if (words := cache.load_words(files, listener.model)) is None:
+            words = listener.hear(files[0], track.duration)
+            cache.save_words(files, listener.model, words)
+        return replace(track, words=words)
+
+    numbers = [number for number in tracks if entries[number].files[0].suffix.lower() != FEATURES]
+    with progress.task("Listening", len(numbers)) as advance:
+        for number, track in zip(numbers, listener.each(with_words, numbers), strict=True):
+            if isinstance(track, AudioError):
+                raise track
+            tracks[number] = track
+            advance(1)
 
 
 def _stored(entry: Entry, descriptors: Sequence[str], cache: Cache) -> Track | None:

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from sqlite3 import Connection
 from typing import Any
@@ -13,7 +13,7 @@ from samesong import descriptors, matching
 from samesong.compute import Compute
 from samesong.descriptors import Track
 from samesong.errors import AudioError
-from samesong.library import decisions, neighbours
+from samesong.library import decisions, neighbours, words
 from samesong.library.adding import Added
 from samesong.library.entries import Entry
 from samesong.library.index import Index
@@ -23,15 +23,20 @@ from samesong.library.scanning import Skipped
 
 @dataclass(frozen=True)
 class Member(Entry):
-    """A file in a group. It may hold the whole or a part of the recording with another id."""
+    """A file in a group. It may hold the whole or a part of the recording with another id.
+
+    With `same_words`, only its lyrics match the others: it may be another setting of their text.
+    """
 
     duplicate_of: str | None = None
     excerpt_of: str | None = None
+    same_words: bool = False
 
     def to_json(self) -> dict[str, Any]:
         return super().to_json() | {
             "duplicate_of": self.duplicate_of,
             "excerpt_of": self.excerpt_of,
+            "same_words": self.same_words,
         }
 
 
@@ -108,6 +113,7 @@ class Scope:
     tracks: Connection
     library: Connection
     folder: Path | None
+    lyrics: bool
 
 
 def check_method(name: str) -> None:
@@ -131,6 +137,10 @@ def find(scope: Scope, method: str, index: Index | None, compute: Compute) -> Gr
         lists = neighbours.complete(scope.library, scope.folder, scope.name, tracks, index, compute)
     else:
         lists = _nominate(method, tracks, files, compute)
+    gains = words.pair_gains(scope.tracks, digests) if scope.lyrics and method == "default" else {}
+    lists, only_words = (
+        matching.add_words(lists, tracks, gains, compute) if gains else (lists, set())
+    )
     rows = {digest: row for row, digest in enumerate(digests)}
     decided = {
         (rows[first], rows[second]): same
@@ -144,7 +154,13 @@ def find(scope: Scope, method: str, index: Index | None, compute: Compute) -> Gr
         confirmed=[pair for pair, same in decided.items() if same],
         rejected=[pair for pair, same in decided.items() if not same],
     )
-    return _present([group.members for group in grouping.groups], grouping.containers, files)
+    held = matching.held_by_words(grouping.groups, lists, only_words) if only_words else set()
+    found = _present([group.members for group in grouping.groups], grouping.containers, files)
+    marked = [
+        Group(tuple(replace(t, same_words=rows[t.digest] in held) for t in group.tracks))
+        for group in found
+    ]
+    return replace(found, groups=tuple(marked))
 
 
 def _nominate(

@@ -26,13 +26,15 @@ from samesong.library import (
     neighbours,
     queries,
     scanning,
+    words,
 )
 from samesong.library.database import opened, snapshot, transaction
 from samesong.library.decisions import Subject
 from samesong.library.entries import Entry
 from samesong.library.index import Index
-from samesong.library.recordings import RecordingGoneError, StoredTracks
+from samesong.library.recordings import RecordingGoneError, StoredTracks, digest_of, pack
 from samesong.library.scanning import PathLike
+from samesong.lyrics import Lyrics
 
 if TYPE_CHECKING:
     from samesong.audio import Source
@@ -49,12 +51,22 @@ class Library:
 
     Among many tracks, `search`, `locate` and `groups` score only a shortlist in full, unless they
     are told to be `exhaustive`. The coarse index that makes it stays in memory between calls.
+
+    `lyrics` also compares what is sung: True, or a Whisper model's name or folder. Once `add` or
+    `groups` has had it, the library remembers, and only False goes without.
     """
 
-    def __init__(self, folder: PathLike | None = None, *, compute: Compute | None = None) -> None:
+    def __init__(
+        self,
+        folder: PathLike | None = None,
+        *,
+        lyrics: Lyrics | None = None,
+        compute: Compute | None = None,
+    ) -> None:
         named = os.path.expanduser(_default_folder() if folder is None else folder)  # noqa: PTH111
         self.folder = Path(os.fsdecode(scanning.absolute(named)))
         self.compute = compute or Compute()
+        self.lyrics = lyrics
         self._index = Index()
         with opened(self.folder):
             pass  # refuses a library that is too new or is no library
@@ -79,11 +91,16 @@ class Library:
             return database.revision(db)
 
     def add(self, *paths: Paths, ids: Mapping[PathLike, str] | None = None) -> adding.Added:
-        """Add files, and the audio in folders. `ids` adds files under your own ids."""
+        """Add files, and the audio in folders. `ids` adds files under your own ids.
+
+        If `lyrics` were asked for, every track of the library that lacks them is listened to.
+        """
         own_ids = {scanning.target(path): _checked(name) for path, name in (ids or {}).items()}
         files, skipped = scanning.scan(_flat([*paths, ids or ()]))
         with opened(self.folder, create=bool(files)) as db:
-            return adding.add(db, files, own_ids, self.compute).after(skipped)
+            words.remember(db, self.lyrics, self.compute)
+            added = adding.add(db, files, own_ids, self.compute).after(skipped)
+            return added.after(self._listen(db, None if self.lyrics else files))
 
     def add_tracks(self, tracks: Iterable[tuple[PathLike, Track]]) -> None:
         """Add tracks that are already analysed, all or none, under paths that need not exist."""
@@ -91,6 +108,8 @@ class Library:
             for path, track in tracks:
                 absent = scanning.File(scanning.absolute(path), scanning.target(path))
                 adding.keep(db, scanning.look_at(path) or absent, track)
+                if track.words is not None:
+                    words.store(db, digest_of(pack(track)), track.words)
 
     def remove(self, *names: Paths, missing: bool = False) -> list[Entry]:
         """Forget tracks, by id, file or folder, and return them. The audio is not touched.
@@ -124,9 +143,7 @@ class Library:
     def describe(self, source: "Source | Entry") -> Track:
         """The descriptors of an entry or of any audio, without analysing what the library has."""
         with opened(self.folder) as db:
-            if isinstance(source, Entry):
-                return StoredTracks(db, [source.digest])[0]
-            return queries.describe(db, source)
+            return queries.describe(db, source, self.lyrics, self.compute)
 
     def search(
         self,
@@ -140,7 +157,7 @@ class Library:
         if top < 1:
             raise InputError(f"top must be at least 1, not {top}")
         with snapshot(self.folder) as db:
-            query = queries.describe(db, source)
+            query = queries.describe(db, source, self.lyrics, self.compute)
             index = None if exhaustive else self._index
             return queries.search(db, query, top, keep_unrelated, index, self.compute)
 
@@ -148,7 +165,8 @@ class Library:
         """The library's songs that a long recording plays, in order."""
         with snapshot(self.folder) as db:
             index = None if exhaustive else self._index
-            return queries.locate(db, queries.describe(db, source), index, self.compute)
+            recording = queries.describe(db, source, self.lyrics, self.compute)
+            return queries.locate(db, recording, index, self.compute)
 
     def groups(
         self, *paths: Paths, method: str = "default", save: bool = True, exhaustive: bool = False
@@ -165,15 +183,22 @@ class Library:
             if paths and not save:
                 db = stack.enter_context(database.scratch())
                 adding.copy(library, db, files)
+                words.copy(library, db)
+            if save:
+                words.remember(db, self.lyrics, self.compute)
             added = adding.add(db, files, {}, self.compute).after(skipped)
             failed = {file.path for file in added.skipped}
             files = [file for file in files if os.fspath(file) not in failed]
+            if paths or (save and database.is_writable(self.folder)):
+                added = added.after(self._listen(db, files if paths else None))
+            elif self.lyrics:
+                words.mention_unheard(db)
             name = _scope_name(roots) if paths else neighbours.WHOLE_LIBRARY
             folder = self.folder if save and database.is_writable(self.folder) else None
             index = None if exhaustive else self._index
             while True:
                 among = entries.of_files(db, files) if paths else entries.select(db)
-                scope = groups.Scope(name, among, db, library, folder)
+                scope = groups.Scope(name, among, db, library, folder, self.lyrics is not False)
                 try:
                     return replace(groups.find(scope, method, index, self.compute), added=added)
                 except RecordingGoneError:
@@ -218,6 +243,15 @@ class Library:
         """Read everything and report any damage. Nothing is changed."""
         with snapshot(self.folder) as db:
             return checking.check(db)
+
+    def _listen(
+        self, db: Connection, files: list[scanning.File] | None
+    ) -> tuple[scanning.Skipped, ...]:
+        """Hear the words of these files, or of all, if the library uses lyrics."""
+        if not words.model(db, self.lyrics):
+            return ()
+        among = None if files is None else entries.of_files(db, files)
+        return words.listen(db, words.unheard(db, among), self.lyrics, self.compute)
 
     @contextmanager
     def _writing(self) -> Iterator[Connection]:

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 from samesong import descriptors, matching
 from samesong.compute import Compute
 from samesong.descriptors import Track
-from samesong.library import adding, decisions, entries, recordings, scanning
+from samesong.library import adding, decisions, entries, recordings, scanning, words
 from samesong.library.entries import Entry
 from samesong.library.index import Index
 from samesong.library.recordings import StoredTracks
+from samesong.lyrics import Lyrics
 
 if TYPE_CHECKING:
     from samesong.audio import Source
@@ -38,10 +39,25 @@ class Played:
         return times | self.track.to_json() | {"score": round(self.score, 3)}
 
 
-def describe(db: Connection, source: "Source | Track") -> Track:
-    """Analyse a query, unless it is a file whose descriptors the library has."""
+def describe(
+    db: Connection, source: "Source | Track | Entry", lyrics: Lyrics | None, compute: Compute
+) -> Track:
+    """Analyse a query, unless the library has its descriptors, and listen to it likewise."""
     if isinstance(source, Track):
         return source
+    track = (
+        StoredTracks(db, [source.digest])[0] if isinstance(source, Entry) else _music(db, source)
+    )
+    if not words.model(db, lyrics):
+        return track
+    heard = words.load(db, recordings.digest_of(recordings.pack(track)))
+    if heard is None and not isinstance(source, Entry):
+        listener = words.listener(db, lyrics, compute)
+        heard = listener.hear(source, track.duration) if listener else None
+    return replace(track, words=heard)
+
+
+def _music(db: Connection, source: "Source") -> Track:
     if isinstance(source, scanning.PATH_TYPES) and (file := scanning.look_at(source)):
         entry = adding.recognise(db, file)
         if entry and not entry.outdated:
@@ -63,6 +79,8 @@ def search(
     """
     tracks = StoredTracks(db)
     decided = decisions.about(db, query)
+    if query.words:
+        words.mention_unheard(db)
     found = _ranked(query, tracks, top + len(decided), keep_unrelated, index, compute)
     if unseen := [digest for digest, same in decided.items() if same and digest not in found]:
         found |= _ranked(query, StoredTracks(db, unseen), len(unseen), True, None, compute)
@@ -89,7 +107,13 @@ def locate(db: Connection, recording: Track, index: Index | None, compute: Compu
     if not digests:
         return []
     tracks = StoredTracks(db, digests)
-    segments = matching.locate(recording, tracks, compute, sketches=_sketches(tracks, index))
+    segments = matching.locate(
+        recording,
+        tracks,
+        compute,
+        sketches=_sketches(tracks, index),
+        lookup=words.Lookup(db, digests),
+    )
     files = entries.by_digest(db, (digests[segment.track] for segment in segments))
     return [
         Played(float(s.start), float(s.end), float(s.score), files[digests[s.track]][0])
@@ -116,7 +140,12 @@ def _ranked(
         tracks,
         top=top,
         keep_unrelated=keep_unrelated,
+        gains=words.Lookup(tracks.db, tracks.digests)(query.words),
         sketches=_sketches(tracks, index),
         compute=compute,
     )
-    return {tracks.digests[row]: match for row, match in found}
+    matches = {tracks.digests[row]: match for row, match in found}
+    for digest, match in matches.items():
+        if query.words and match.words is None and words.load(tracks.db, digest):
+            matches[digest] = replace(match, words=0.0)
+    return matches

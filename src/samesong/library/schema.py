@@ -31,6 +31,21 @@ CREATE TABLE sketches (
 );
 CREATE INDEX sketches_by_recording ON sketches (recording);
 
+-- Lyrics: see words.py. A recording that has been listened to has a row, even an instrumental.
+CREATE TABLE words (
+    recording INTEGER PRIMARY KEY REFERENCES recordings ON DELETE CASCADE,
+    version INTEGER NOT NULL,
+    size INTEGER NOT NULL            -- its number of different n-grams
+);
+CREATE TABLE grams (
+    recording INTEGER NOT NULL REFERENCES words ON DELETE CASCADE,
+    hash INTEGER NOT NULL,
+    weight INTEGER NOT NULL,
+    second INTEGER NOT NULL,
+    PRIMARY KEY (recording, hash, weight, second)
+) WITHOUT ROWID;
+CREATE INDEX grams_by_hash ON grams (hash);
+
 CREATE TABLE files (
     path BLOB NOT NULL UNIQUE,       -- absolute, as the user named it
     target BLOB NOT NULL UNIQUE,     -- with its links resolved

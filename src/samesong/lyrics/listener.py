@@ -25,6 +25,7 @@ class Listener:
     """Making one loads the model, or raises `UnavailableError`. The last model stays loaded."""
 
     def __init__(self, model: str, compute: Compute | None = None) -> None:
+        self.model = model
         self._compute = compute or Compute()
         with _loading:
             self._whisper = _loaded(model, self._compute)

@@ -18,11 +18,11 @@ SUNG = 0.55  # of a song, after its intro: most of what follows has been sung be
 def starts(duration: float) -> list[float]:
     """The second at which each window begins."""
     if duration > SONG_SECONDS:
-        return np.arange(0.0, duration - SECONDS, 2 * SECONDS).tolist()
+        return [float(second) for second in range(0, int(duration) - SECONDS, 2 * SECONDS)]
     count = min(max(round(duration / SECONDS), 1), SONG_WINDOWS)
     span = min(max(count * SECONDS, SUNG * duration), duration)
     first = min(INTRO * duration, duration - span)
-    return np.linspace(first, first + max(span - SECONDS, 0), count).tolist()
+    return [first + k * max(span - SECONDS, 0) / max(count - 1, 1) for k in range(count)]
 
 
 def cut(blocks: Iterable[Floats], seconds: Iterable[float]) -> Iterator[Floats]:

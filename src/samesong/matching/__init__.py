@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from samesong.matching.sketches import Sketch as Sketch
     from samesong.matching.sketches import sketch as sketch
     from samesong.matching.verdicts import compare as compare
+    from samesong.matching.word_links import add_words as add_words
+    from samesong.matching.word_links import held_by_words as held_by_words
 
 SCORING = "default-1"  # changes with every release that changes a pair's score
 
@@ -31,8 +33,10 @@ _HOMES = {
     "NEIGHBOURS": "neighbours",
     "Neighbours": "neighbours",
     "Sketch": "sketches",
+    "add_words": "word_links",
     "compare": "verdicts",
     "find_groups": "grouping",
+    "held_by_words": "word_links",
     "is_worthwhile": "shortlist",
     "locate": "setlist",
     "nominate": "nomination",

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from samesong import progress
 from samesong.compute import Compute
 from samesong.descriptors import Track
-from samesong.matching import chance, shortlist
+from samesong.matching import chance, shortlist, words
 from samesong.matching.ensemble import score_pairs
 from samesong.matching.match import Match
 from samesong.matching.neighbours import NEIGHBOURS
@@ -50,6 +50,20 @@ def scores_against(
     return scores
 
 
+def add_gains(
+    scores: NDArray[np.float32],
+    query: Track,
+    tracks: Sequence[Track],
+    gains: Mapping[int, float],
+    compute: Compute,
+) -> None:
+    """Raise a query's `scores` by what words add, first aligning any track that has no score."""
+    unscored = [row for row in gains if scores[row] == -np.inf]
+    with progress.listening(None):
+        (scores[unscored],) = scores_against([query], [tracks[row] for row in unscored], compute)
+    scores[list(gains)] = words.fuse(scores[list(gains)], list(gains.values()))
+
+
 def search_bar(scores: NDArray[np.float32], tracks: int) -> float:
     """The score that makes a version, given a query's `scores` with some of so many `tracks`."""
     bar = float(chance.bar(min(SEARCH_CHANCE / tracks, PAIR_CHANCE)))
@@ -69,15 +83,16 @@ def search(
 ) -> list[tuple[int, Match]]:
     """The numbers of the `top` tracks that match, best first, each with its match.
 
-    Given the tracks' `sketches`, only a shortlist is read from `tracks`.
+    Given the tracks' `sketches`, only a shortlist is read from `tracks`. `gains` are what words add
+    for the tracks that they nominate, which are scored whatever the shortlist holds.
     """
     if not len(tracks):
         return []
     (scores,) = scores_against([query], tracks, compute or Compute(), sketches, top)
     bar = search_bar(scores, len(tracks))
-    if gains := gains or {}:
-        (music,) = scores_against([query], [tracks[row] for row in gains], compute or Compute())
-        scores[list(gains)] = words.fuse(music, list(gains.values()))
+    gains = gains or {}
+    if gains:
+        add_gains(scores, query, tracks, gains, compute or Compute())
     order = np.argsort(-scores, kind="stable").tolist()
     same = [row for row in order[:SOUNDED] if _same_recording(query, tracks[row])]
     others = [row for row in order[: top + len(same)] if row not in same]

@@ -12,7 +12,7 @@ from samesong.matching import words
 from samesong.matching.ensemble import ENSEMBLE
 from samesong.matching.evidence import explain
 from samesong.matching.pieces import Piece, cut, windows
-from samesong.matching.ranking import scores_against, search_bar
+from samesong.matching.ranking import add_gains, scores_against, search_bar
 from samesong.matching.sketches import Sketch
 
 WINDOW_SECONDS = 100.0  # short enough to lie mostly within one song
@@ -40,12 +40,14 @@ def locate(
     compute: Compute | None = None,
     *,
     sketches: Sequence[Sketch] | None = None,
+    lookup: words.Lookup = lambda heard: {},
 ) -> list[Segment]:
     """The setlist in order of time. A song that `tracks` lacks leaves a gap.
 
     Each window nominates tracks. A nomination grows to the whole passage that matches, which is
     scored as a search would score it; where passages overlap, the best stays. Given the tracks'
-    `sketches`, each window is scored against a shortlist of its own.
+    `sketches`, each window is scored against a shortlist of its own. Words that `lookup` finds
+    add to a passage whose music supports them, since only the music gives its ends.
     """
     if not len(tracks):
         return []
@@ -54,6 +56,8 @@ def locate(
     scores = scores_against([part.track for part in parts], tracks, compute or Compute(), sketches)
     for window, row in enumerate(scores):
         bars.append(search_bar(row, len(tracks)))
+        if gains := lookup(parts[window].track.words):
+            add_gains(row, parts[window].track, tracks, gains, compute or Compute())
         nominated += [
             (-row[track], window, int(track))
             for track in np.argsort(-row, kind="stable")[:CANDIDATES]
