@@ -14,10 +14,9 @@ from samesong.evaluation.metrics import Accuracy, measure
 from samesong.evaluation.outside import Outside
 from samesong.fusion.matrices import Matrix
 from samesong.matching import paper
-from samesong.matching.collection import MEASURES, Collection
+from samesong.matching.collection import MEASURES, Collection, Comparison
 from samesong.matching.methods import Method
 from samesong.matching.registry import METHODS
-from samesong.matching.views import View
 
 # Table 3's order, with the melody's rows after HPCP's. Other methods follow.
 TABLE = [method.name for method in paper.SINGLES]
@@ -85,7 +84,7 @@ class Bench:
             return f"cross-validation needs {supervised.LEAST_WORKS} works that have covers"
         return None
 
-    def _holds(self, view: View) -> bool:
+    def _holds(self, view: Comparison) -> bool:
         return any(track.descriptors.keys() & view.descriptors for track in self.collection.tracks)
 
 
