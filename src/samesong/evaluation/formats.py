@@ -17,8 +17,9 @@ from samesong.evaluation.tables import is_table, table_entries
 COVERS80_LISTS = ("list1.list", "list2.list")
 
 
-def read_dataset(source: Path, *, root: Path | None = None) -> Dataset:
+def read_dataset(source: str | Path, *, root: Path | None = None) -> Dataset:
     """Read a folder or a list in any known format. Files are sought under `root`, or beside it."""
+    source = Path(source)
     finder = Finder(root or (source if source.is_dir() else source.parent))
     if source.is_dir():
         format, entries = _folder(source, finder)

@@ -1,6 +1,7 @@
 """Where two tracks match, in what key and at what tempo, read from the alignment path."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,7 @@ from samesong.alignment import Sequences, Settings, best_path, recurrence_plot
 from samesong.matching.ensemble import ENSEMBLE, PLOT, PLOT_SETTINGS, Scorer
 from samesong.matching.match import Span
 from samesong.matching.pieces import Piece
+from samesong.matching.views import movement
 
 Cells = NDArray[np.int64]
 
@@ -16,6 +18,8 @@ MOST_SPANS = 6
 RIVALS = 4  # paths compared for the first span: a chorus fits its repeats almost as well
 RIVAL_SHARE = 0.8  # of the best path's score
 CORRIDOR = 4  # cells either side of a path that belong to it
+STEADY_CELLS = 1.5  # from a straight line, within which a path keeps a steady tempo
+STEADY_SHARE = 0.75  # of a path that must, for the line to stand in for it
 FURTHER_SECONDS = 10.0  # of unbroken matches, which a further span must be worth
 FURTHER_SHARE = 0.75  # of the first span's likeness, which a further span must have
 
@@ -27,6 +31,12 @@ class Side:
     frames: NDArray[np.float32]
     start: float
     seconds: float
+
+    @cached_property
+    def moves(self) -> NDArray[np.float32]:
+        """Unit frames without the key and the chord of the moment, which strangers share too."""
+        moving = movement(self.frames, 0.5, round(3 / self.seconds))
+        return np.asarray(moving / (np.linalg.norm(moving, axis=1, keepdims=True) + 1e-9))
 
     def span(self, frames: Cells) -> tuple[float, float]:
         first, last = int(frames[0]), int(frames[-1])
@@ -134,9 +144,27 @@ def _trim(cells: Cells, query: Side, reference: Side, window: int) -> tuple[Cell
     middle = window // 2
     path = np.vstack([cells[0] + middle - steps[:middle][::-1], cells + middle])
     path = np.vstack([path, path[-1] + steps[: window - 1 - middle]])
-    a, b = (side.frames - side.frames.mean(axis=0) for side in (query, reference))
-    alike = np.einsum("ij,ij->i", a[path[:, 0]], b[path[:, 1]])
+    path = _straightened(path, len(query.frames), len(reference.frames), window)
+    alike = np.einsum("ij,ij->i", query.moves[path[:, 0]], reference.moves[path[:, 1]])
     sums = np.concatenate([[0], np.cumsum(alike - alike.mean() / 2)])
     end = int((sums - np.minimum.accumulate(sums))[1:].argmax()) + 1
     start = int(sums[:end].argmin())
     return path[start:end], float(alike[start:end].mean())
+
+
+def _straightened(path: Cells, rows: int, columns: int, reach: int) -> Cells:
+    """The line that a path follows, if it does: unlike the path, it cannot wander after luck."""
+    i, j = path.T
+    half = len(path) // 2
+    slope = np.median((j[half:] - j[:-half]) / (i[half:] - i[:-half]))
+    line = np.array([slope, np.median(j - slope * i)])
+    for _ in range(3):
+        near = np.abs(j - np.polyval(line, i)) <= STEADY_CELLS
+        if near.sum() < 2:
+            return path
+        line = np.polyfit(i[near], j[near], 1)
+    if near.mean() < STEADY_SHARE:
+        return path
+    i = np.arange(max(i[0] - reach, 0), min(i[-1] + reach + 1, rows))
+    j = np.rint(np.polyval(line, i)).astype(np.int64)
+    return np.column_stack([i, j])[(j >= 0) & (j < columns)]

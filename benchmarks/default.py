@@ -1,0 +1,233 @@
+"""Accuracy of the default method: ranking, excerpts, groups, odd folders, evidence and setlists.
+
+python benchmarks/default.py COVERS ARRANGEMENTS [--only PART...]
+"""
+
+import argparse
+import functools
+import time
+from dataclasses import replace
+
+import av
+import music
+import numpy as np
+
+import samesong
+from samesong import matching
+from samesong.audio import RATE, Audio
+from samesong.compute import Compute
+from samesong.evaluation import measure
+from samesong.matching import ensemble
+from samesong.matching.collection import Collection
+from samesong.matching.default import rerank
+from samesong.matching.ensemble import ENSEMBLE
+from samesong.matching.neighbours import Neighbours
+
+
+def samples(path):
+    return np.concatenate(list(Audio(path)))
+
+
+def all_scores(tracks, method=ENSEMBLE):
+    return Collection(tracks).scores(method)["score"]
+
+
+class Bench:
+    def __init__(self, covers, arranged):
+        self.covers, self.arranged, self.both = covers, arranged, covers + arranged
+        everything = np.arange(len(self.both))
+        self.sets = {
+            "Covers": everything[: len(covers)],
+            "Arrangements": everything[len(covers) :],
+            "Both": everything,
+        }
+
+    @functools.cached_property
+    def scores(self):
+        return all_scores(self.both.tracks)
+
+    @functools.cached_property
+    def clips(self):
+        sounds = map(samples, self.covers.paths)
+        return [samesong.describe((s[len(s) // 3 :][: 30 * RATE], RATE)) for s in sounds]
+
+    def excerpt_map(self, method=ENSEMBLE):
+        """Each clip alone against the songs, less its own."""
+        count = len(self.covers)
+        pairs = np.argwhere(~np.eye(count, dtype=bool))
+        scorer = method.prepare(self.clips + self.covers.tracks, Compute())
+        scores = np.zeros((count, count))
+        scores[tuple(pairs.T)] = scorer.score(pairs + np.array([0, count]))["score"]
+        return measure(scores, self.covers.works).map
+
+    def ranking(self):
+        print("| | MAP, pair scores | MAP, `default` |\n|---|---|---|")
+        for name, rows in self.sets.items():
+            scores, works = self.scores[np.ix_(rows, rows)], self.both.works[rows]
+            print(
+                f"| {name} | {measure(scores, works).map:.3f} | {measure(rerank(scores), works).map:.3f} |"
+            )
+        print(f"| 30-second excerpts | {self.excerpt_map():.3f} | |")
+
+    def grouped(self, rows):
+        """Pairs that are rightly grouped, wrongly grouped, and of one work. Rows may repeat."""
+        tracks, works = [self.both.tracks[row] for row in rows], self.both.works[rows]
+        neighbours = Neighbours.of(self.scores[np.ix_(rows, rows)])
+        labels = np.arange(len(rows))
+        for group in matching.find_groups(tracks, neighbours, [t.duration for t in tracks]).groups:
+            labels[[member.track for member in group.members]] = group.members[0].track
+        joined, same = (np.triu(x[:, None] == x, 1) for x in (labels, works))
+        return np.array([(joined & same).sum(), (joined & ~same).sum(), same.sum()])
+
+    def groups(self):
+        random, songs = np.random.default_rng(0), self.sets["Covers"]
+        works = [songs[self.covers.works == work] for work in np.unique(self.covers.works)]
+        commonest = max(self.both.works, key=self.both.works.tolist().count)
+        versions = np.flatnonzero(self.both.works == commonest)
+
+        def folder(pairs, singles):
+            chosen = [works[w] for w in random.permutation(len(works))[: pairs + singles]]
+            return np.r_[*chosen[:pairs], *(random.choice(w) for w in chosen[pairs:])]
+
+        def dominated():
+            strangers = folder(1, round(len(versions) / 1.5) - 2)
+            return np.union1d(versions, strangers)
+
+        folders = {name: [rows] for name, rows in self.sets.items()} | {
+            "Two covers": works,
+            "Three unrelated songs": [folder(0, 3) for _ in range(200)],
+            f"{len(versions)} versions of one song": [versions],
+            "Six copies of everything": [songs.repeat(6)],
+            "90% with no cover": [folder(2, 36) for _ in range(100)],
+            "One work making up 60%": [dominated() for _ in range(30)],
+        }
+        print("| Folder | Folders | Precision | Recall | False pairs |\n|---|---|---|---|---|")
+        for name, cases in folders.items():
+            right, wrong, true = sum(map(self.grouped, cases))
+            shares = [f"{right / n:.3f}" if n else "" for n in (right + wrong, true)]
+            print(f"| {name} | {len(cases)} | {' | '.join(shares)} | {wrong} |")
+
+    def evidence(self):
+        """A passage of each song, shifted, stretched and set among other music."""
+        random, errors = np.random.default_rng(0), []
+        for path, track, other in zip(
+            self.covers.paths[:50], self.covers.tracks[:50], self.covers.paths[:49:-1], strict=True
+        ):
+            semitones, tempo = int(random.integers(-5, 7)), 2 ** random.uniform(-0.5, 0.5)
+            start, length, lead = random.uniform((5, 40, 0), (40, 80, 20)).round(2)
+            passage = samples(path)[round(start * RATE) : round((start + length) * RATE)]
+            passage, filler = alter(passage, semitones, tempo), samples(other)[30 * RATE :]
+            sound = np.r_[filler[: round(lead * RATE)], passage, filler[-25 * RATE : -15 * RATE]]
+            match = samesong.compare((sound, RATE), track)
+            span = match.spans[0]
+            ends = np.r_[span.query, span.reference]
+            truth = lead, lead + length / tempo, start, start + length
+            miss = np.abs(ends - truth).max()
+            errors.append(
+                (
+                    match.verdict == "version",
+                    match.semitones == semitones,
+                    abs(match.tempo / tempo - 1),
+                    miss,
+                )
+            )
+        version, key, tempo, seconds = np.transpose(errors)
+        print(f"{len(errors)} passages: `version` {version.sum():.0f}, right key {key.sum():.0f}")
+        print(f"tempo within 3%: {(tempo <= 0.03).sum()} (worst {tempo.max():.1%})")
+        print(
+            f"all four ends within 2 s: {(seconds <= 2).sum()}; worst",
+            np.sort(seconds)[-5:].round(1),
+        )
+
+    def setlists(self):
+        """Twenty second versions, joined, against the first versions less five of theirs."""
+        firsts, seconds = np.argsort(self.covers.works, kind="stable").reshape(-1, 2).T
+        print("| Draw | Named, of 15 | Wrongly | Furthest outside its song |\n|---|---|---|---|")
+        for draw in range(5):
+            played = np.random.default_rng(draw).permutation(len(firsts))[:20]
+            known = np.setdiff1d(np.arange(len(firsts)), played[::4])
+            sounds = [samples(self.covers.paths[row]) for row in seconds[played]]
+            edges = np.cumsum([0, *map(len, sounds)]) / RATE
+            concert = samesong.describe((np.concatenate(sounds), RATE))
+            named, wrong, outside = set(), 0, 0.0
+            for segment in matching.locate(concert, self.covers.only(firsts[known]).tracks):
+                song = edges.searchsorted((segment.start + segment.end) / 2) - 1
+                if played[song] == known[segment.track]:
+                    named.add(song)
+                    outside = max(
+                        outside, edges[song] - segment.start, segment.end - edges[song + 1]
+                    )
+                else:
+                    wrong += 1
+            print(f"| {draw} | {len(named)} | {wrong} | {outside:.1f} s |")
+
+    def ablation(self):
+        """Without one part. The scale is not refitted, so the collection's background is removed."""
+
+        def without(view):
+            kept = [(other, weight) for other, weight in ENSEMBLE.views if other != view]
+            total = sum(weight for _, weight in kept)
+            return replace(ENSEMBLE, views=tuple((other, w / total) for other, w in kept))
+
+        variants = {
+            "Everything": ENSEMBLE,
+            "No plot": without(ensemble.PLOT),
+            "No graded view": without(ensemble.GRADED),
+            "No melody view": without(ensemble.TUNE),
+            "One tempo": replace(ENSEMBLE, stretches=(1.0,)),
+            "Two keys": replace(ENSEMBLE, scout=replace(ENSEMBLE.scout, keys=2)),
+            "One key": replace(ENSEMBLE, scout=replace(ENSEMBLE.scout, keys=1)),
+        }
+        print(
+            "| | Covers | Arrangements | Excerpts | Covers above every stranger | ms a pair of songs |"
+        )
+        print("|---|---|---|---|---|---|")
+        all_scores(self.covers.tracks[:2])  # compile
+        same = self.covers.works[:, None] == self.covers.works
+        for name, method in variants.items():
+            start = time.process_time()
+            scores = all_scores(self.covers.tracks, method)
+            cost = 2e3 * (time.process_time() - start) / scores.size
+            maps = (
+                measure(rerank(scores), self.covers.works).map,
+                measure(rerank(all_scores(self.arranged.tracks, method)), self.arranged.works).map,
+                self.excerpt_map(method),
+            )
+            clear = (scores[np.triu(same, 1)] > scores[~same].max()).sum()
+            print(f"| {name} | {' | '.join(f'{x:.3f}' for x in maps)} | {clear} | {cost:.2f} |")
+
+
+def alter(sound, semitones, tempo):
+    """Resample for the pitch, then let FFmpeg's `atempo` set the speed."""
+    rate = round(RATE * 2 ** (semitones / 12))
+    half = str((tempo * RATE / rate) ** 0.5)  # in two steps, to stay within its range
+    graph = av.filter.Graph()
+    source = graph.add_abuffer(format="flt", sample_rate=rate, layout="mono")
+    steps = [("aresample", str(RATE)), ("atempo", half), ("atempo", half), ("abuffersink",)]
+    graph.link_nodes(source, *(graph.add(*step) for step in steps)).configure()
+    frame = av.AudioFrame.from_ndarray(sound[None], format="flt", layout="mono")
+    frame.sample_rate = rate
+    graph.push(frame)
+    graph.push(None)
+    blocks = []
+    while True:
+        try:
+            blocks.append(graph.pull().to_ndarray()[0])
+        except av.EOFError:
+            return np.concatenate(blocks)
+
+
+def main():
+    parts = ["ranking", "groups", "evidence", "setlists", "ablation"]
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    music.add_arguments(parser)
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    args = parser.parse_args()
+    bench = Bench(*(music.load(folder, args.cache) for folder in (args.covers, args.arrangements)))
+    for part in args.only:
+        print(f"\n## {part}\n")
+        getattr(bench, part)()
+
+
+if __name__ == "__main__":
+    main()
