@@ -22,6 +22,7 @@ SYLLABLE = 2.5  # letters that a Chinese, Japanese or Korean character counts fo
 VARIETY = 5  # different letters that an n-gram needs: "la la la" and "yeah yeah" have fewer
 LEAST_CONFIDENCE = -1.5  # the mean log probability of a line's tokens
 LEAST_GRAMS = 60  # in a track: a sentence or two is what Whisper makes up, and a song has more
+USUAL_RARITY = 2.6  # of an n-gram of English lyrics: Σ ln(number / BYTE_TOKENS) over its tokens
 BYTE_TOKENS = 256  # the first tokens are single bytes, in no order of frequency
 
 Letters = list[tuple[str, float]]  # each with its share of its token's rarity
@@ -51,9 +52,9 @@ def words_of(lines: Iterable[Line]) -> Words:
     if len({hashed for hashed, _, _ in heard}) < LEAST_GRAMS:
         return Words(np.zeros(0, GRAM))
     hashes, rarities, seconds = map(np.array, zip(*heard, strict=True))
-    # Relative to the track, since every token of a language with few tokens has a high number.
-    weights = np.rint(MEAN_WEIGHT * rarities / max(rarities.mean(), 1e-9)).clip(1, 255)
-    return Words(np.unique(np.rec.fromarrays([hashes, weights, seconds], GRAM).view(np.ndarray)))
+    # Scaled down to the track's mean, since every token of a rarer language has a high number.
+    weights = np.rint(MEAN_WEIGHT * rarities / max(rarities.mean(), USUAL_RARITY)).clip(1, 255)
+    return Words(np.unique(np.array(list(zip(hashes, weights, seconds, strict=True)), GRAM)))
 
 
 def _letters(line: Line) -> Letters:

@@ -5,6 +5,7 @@ import re
 _STOCK = (
     r"thanks? (you )?(\w+ ){0,3}for (watching|listening)",
     r"(next|this|the) video|subscri[bp]|my channel|subtitle|captions? by|transcri(bed|ption) by",
+    r"music play|\boutro\b|音楽】",
     r"amara\.org|www\.|\.com\b",
     r"subt[ií]tulos|suscr[ií]b|gracias por ver",  # Spanish
     r"legendas|inscreva|obrigad[oa] por assistir",  # Portuguese

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 # `second` is the middle of the window in which the n-gram was heard.
 GRAM = np.dtype([("hash", "<u4"), ("weight", "u1"), ("second", "<u2")])
-MEAN_WEIGHT = 16  # of a track's n-grams; rarer ones weigh more
+MEAN_WEIGHT = 16  # of a usual n-gram; rarer ones weigh more
 
 
 @dataclass(frozen=True, eq=False)

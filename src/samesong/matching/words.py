@@ -16,7 +16,7 @@ from samesong.descriptors import Track
 from samesong.lyrics import Words
 from samesong.lyrics.words import MEAN_WEIGHT
 
-CHANCE_LIKENESS = 0.011  # what one pair of unrelated songs in fifty reaches
+CHANCE_LIKENESS = 0.013  # what one pair of unrelated songs in seventy reaches
 GAIN = 3.5  # deviations; with more, chance likeness would lift strangers over the bar
 USUAL_GRAMS = 450  # in a song. A track with fewer counts as many, so one phrase is never much
 SUPPORT = 2.0  # music that scores less, as 97 strangers in 100 do, lends no support
