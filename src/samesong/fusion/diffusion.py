@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from samesong.fusion.matrices import Graph, blocks, check_count, checked
+from samesong.fusion.sparse import entries
 from samesong.fusion.walk import propagate, transitions
 
 NEIGHBOURS = 10
@@ -18,8 +19,11 @@ def diffuse(scores: ArrayLike, *, neighbours: int = NEIGHBOURS, steps: int = STE
     """
     check_count(neighbours, "neighbours", least=1)
     check_count(steps, "steps", least=0)
-    walk = transitions(checked(scores, "scores"), neighbours)
-    diffused: Graph = walk.astype(np.float32).toarray()
+    matrix = checked(scores, "scores")
+    walk = transitions(matrix, neighbours)
+    diffused: Graph = np.empty_like(matrix, np.float32, order="C")
+    for rows in blocks(len(matrix)):
+        diffused[rows] = entries(walk[rows], matrix, rows)
     for _ in range(steps):
         before, diffused = diffused, propagate(walk, diffused)
         if all(np.allclose(before[rows], diffused[rows], 1e-6, 0) for rows in blocks(len(before))):

@@ -15,4 +15,4 @@ def high_space(distances: Iterable[ArrayLike]) -> Graph:
     distance √m − ‖1 − d‖.
     """
     squares = ((1 - unit_range(matrix)) ** 2 for matrix in checked_all(distances, "distances"))
-    return np.asarray(np.sqrt(sum(squares)), np.float32)
+    return np.asanyarray(np.sqrt(sum(squares)), np.float32)

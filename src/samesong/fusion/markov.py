@@ -21,8 +21,8 @@ def mixture_markov(scores: Iterable[ArrayLike], *, weights: ArrayLike | None = N
     graphs = list(checked_all(scores, "scores"))
     count = len(graphs[0])
     shares = _weights(graphs) if weights is None else _checked_weights(weights, len(graphs), count)
-    volumes = [graph.sum(dtype=np.float64) or 1.0 for graph in graphs]
-    fused = np.empty((count, count), np.float32)
+    volumes = [float(graph.sum(dtype=np.float64)) or 1.0 for graph in graphs]
+    fused = np.empty_like(graphs[0], np.float32, order="C")
     for rows in blocks(count):
         fused[rows] = sum(
             share[rows, None] / volume * graph[rows]
@@ -48,7 +48,7 @@ def _weights(graphs: list[Matrix]) -> NDArray[np.float64]:
         for rows in blocks(count):
             scores = others(graph, rows, own=0)
             margin[rows] = scores.max(axis=1) - scores.sum(axis=1) / (count - 1)
-        margin *= count / (graph.sum(dtype=np.float64) or 1.0)
+        margin *= count / (float(graph.sum(dtype=np.float64)) or 1.0)
     margins += LEAST_MARGIN
     return np.asarray(margins / margins.sum(axis=0))
 

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from samesong.errors import InputError
+from samesong.fusion.sparse import Sparse, own_places, transposed
 
 Matrix = NDArray[np.floating[Any]]
 Graph = NDArray[np.float32]
@@ -27,12 +28,13 @@ def blocks(count: int, size: int = BLOCK_ROWS) -> Iterator[slice]:
 def checked(values: ArrayLike, name: str, *, signed: bool = False) -> Matrix:
     """`values` as a finite square matrix of 2 tracks or more; not negative unless `signed`."""
     try:
-        matrix = np.asarray(values)
+        matrix = values if isinstance(values, Sparse) else np.asarray(values)
         if matrix.dtype != np.float32:
             matrix = matrix.astype(np.float64, casting="same_kind", copy=False)
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must be a square matrix of real numbers") from error
-    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or len(matrix) < 2:
+    shape = matrix.columns.shape if isinstance(matrix, Sparse) else matrix.shape[:1] * 2
+    if matrix.ndim != 2 or matrix.shape != shape or len(matrix) < 2:
         raise InputError(
             f"{name} must be a square matrix of 2 tracks or more, not of shape {matrix.shape}"
         )
@@ -51,11 +53,14 @@ def checked_all(values: Iterable[ArrayLike], name: str) -> Iterator[Matrix]:
     """One or more checked matrices of one size, which a generator need not hold all at once."""
     if not isinstance(values, Iterable):
         raise InputError(f"{name} must be a list of square matrices")
-    first = None
+    first = columns = None
     for index, value in enumerate(values):
         matrix = checked(value, f"{name}[{index}]")
         if matrix.shape != (first := first or matrix.shape):
             raise InputError(f"{name}[{index}] has shape {matrix.shape}, but {name}[0] has {first}")
+        columns = getattr(matrix, "columns", ()) if columns is None else columns
+        if not np.array_equal(columns, getattr(matrix, "columns", ())):
+            raise InputError(f"{name}[{index}] does not have the columns of {name}[0]")
         yield matrix
     if first is None:
         raise InputError(f"{name} must hold at least one matrix")
@@ -68,13 +73,16 @@ def check_count(value: int, name: str, *, least: int) -> None:
 
 def others(matrix: Matrix, rows: slice, *, own: float) -> NDArray[np.float64]:
     """A copy of some rows, with `own` in place of each track's entry for itself."""
-    block = matrix[rows].astype(np.float64)
-    np.fill_diagonal(block[:, rows], own)
+    block = np.array(matrix[rows], np.float64)
+    block[own_places(matrix, rows)] = own
     return block
 
 
 def symmetrise(matrix: Matrix) -> None:
     """Average a matrix with its transpose, in place."""
+    if isinstance(matrix, Sparse):
+        matrix[:] = (matrix + transposed(matrix)) / 2
+        return
     for rows in blocks(len(matrix)):
         mean = (matrix[rows, rows.start :] + matrix[rows.start :, rows].T) / 2
         matrix[rows, rows.start :] = mean
@@ -83,7 +91,9 @@ def symmetrise(matrix: Matrix) -> None:
 
 def unit_range(distances: Matrix) -> Matrix:
     """Distances between different tracks, moved and scaled to run from 0 to 1."""
-    different = ~np.eye(len(distances), dtype=bool)
+    different = np.ones(distances.shape, np.bool_)
+    different[own_places(distances)] = False
     lowest = distances.min(where=different, initial=np.inf)
     span = distances.max(where=different, initial=-np.inf) - lowest
-    return np.asarray((distances - lowest) * different / (span or 1))
+    scaled: Matrix = (distances - lowest) * different / (span or 1)
+    return scaled

@@ -15,6 +15,7 @@ from samesong.fusion.matrices import (
     others,
     symmetrise,
 )
+from samesong.fusion.sparse import Sparse, own_places, partners, transposed
 from samesong.fusion.walk import propagate, transitions
 
 NEIGHBOURS = 3  # few, since most works have few versions; larger groups join up by iteration
@@ -59,18 +60,20 @@ def snf(
 
 def _affinity(distances: Matrix, neighbours: int) -> Graph:
     count = len(distances)
-    nearest = min(neighbours, count - 1)
+    nearest = min(neighbours, distances.shape[1] - 1)
     unit = max(others(distances, rows, own=0).max() for rows in blocks(count)) or 1.0
-    graph = np.empty((count, count), np.float32)
+    graph = np.empty_like(distances, np.float32, order="C")
     for rows in blocks(count):
         graph[rows] = others(distances, rows, own=0) / unit
+    if isinstance(graph, Sparse):  # a distance that is listed one way only is not to be halved
+        graph *= 2 - transposed(np.ones_like(graph))
     symmetrise(graph)
     radius = np.empty(count)
     for rows in blocks(count):
         closest = np.partition(others(graph, rows, own=np.inf), nearest - 1, axis=1)[:, :nearest]
         radius[rows] = closest.mean(axis=1)
     for rows in blocks(count):
-        scale = (radius[rows, None] + radius + graph[rows]) / 3
+        scale = (radius[rows, None] + radius[partners(graph, rows)] + graph[rows]) / 3
         deviation = SPREAD * np.maximum(scale, LEAST_SCALE)
         graph[rows] = np.exp(-0.5 * (graph[rows] / deviation) ** 2) / deviation
     _normalise(graph)
@@ -79,10 +82,10 @@ def _affinity(distances: Matrix, neighbours: int) -> Graph:
 
 def _normalise(graph: Graph) -> None:
     """Give each track ½ for itself and ½ to share among the others, then symmetrise."""
-    np.fill_diagonal(graph, 0)
+    graph[own_places(graph)] = 0
     for rows in blocks(len(graph)):
         graph[rows] *= (0.5 / graph[rows].sum(axis=1, dtype=np.float64)).astype(np.float32)[:, None]
-    np.fill_diagonal(graph, 0.5)
+    graph[own_places(graph)] = 0.5
     symmetrise(graph)
 
 

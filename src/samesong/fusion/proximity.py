@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from samesong.fusion.matrices import Matrix, blocks, checked
+from samesong.fusion.sparse import Sparse, transposed
 from samesong.jit import lean_kernel
 
 TILE_ROWS = 192  # a larger tile walks each row less often, and holds more sets at once
@@ -16,6 +17,8 @@ def mutual_proximity(scores: ArrayLike) -> NDArray[np.float64]:
     along the row gives all its sets as bits, and an intersection takes n / 64 operations.
     """
     matrix = checked(scores, "scores", signed=True)
+    if isinstance(matrix, Sparse):
+        return _among_listed(matrix)
     count = len(matrix)
     order, below = _rank(matrix)
     proximity = np.empty((count, count))
@@ -32,6 +35,22 @@ def mutual_proximity(scores: ArrayLike) -> NDArray[np.float64]:
             _count_shared(forward, backward, shared)
             proximity[rows, columns] = shared / count
             proximity[columns, rows] = proximity[rows, columns].T
+    return proximity
+
+
+def _among_listed(scores: Sparse) -> NDArray[np.float64]:
+    """The tracks left out of both rows are below in both, so count those that are not."""
+    count, values, columns = len(scores), np.asarray(scores), scores.columns
+    back, proximity = transposed(scores), np.empty_like(scores, np.float64)
+    for rows in blocks(count):
+        ours = values[rows, None] >= values[rows, :, None]  # [x, y, j]
+        theirs = values[columns[rows]] >= back[rows, :, None]
+        listed = np.concatenate(
+            [np.where(ours, columns[rows, None], -1), np.where(theirs, columns[columns[rows]], -1)],
+            axis=2,
+        )
+        above = np.count_nonzero(np.diff(np.sort(listed), prepend=-1), axis=2)
+        proximity[rows] = (count - above) / count * ((values[rows] > 0) & (back[rows] > 0))
     return proximity
 
 

@@ -12,6 +12,7 @@ from samesong.fusion import diffusion, network
 from samesong.fusion.markov import mixture_markov
 from samesong.fusion.matrices import Matrix, blocks, checked_all
 from samesong.fusion.proximity import mutual_proximity
+from samesong.fusion.sparse import own_places
 
 
 @dataclass(frozen=True)
@@ -68,5 +69,5 @@ def tlsfp_steps(
     unit = len(scores) * float(mixed.max())
     for rows in blocks(len(scores)):
         scores[rows] += mixed[rows].astype(np.float64) / unit
-    np.fill_diagonal(scores, 1)
+    scores[own_places(scores)] = 1
     yield "mp", scores

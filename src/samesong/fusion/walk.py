@@ -5,7 +5,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from samesong.fusion.matrices import Graph, Matrix, blocks, others
+from samesong.fusion.sparse import Sparse, entries, own_places, partners
 from samesong.jit import lean_kernel
+
+SPARSE_ROWS = 512  # multiplied at a time: a product has many more entries than are kept
 
 
 def transitions(scores: Matrix, neighbours: int) -> sparse.csr_array:
@@ -14,24 +17,30 @@ def transitions(scores: Matrix, neighbours: int) -> sparse.csr_array:
     Tracks tied for the last place are all left out, so that their order decides nothing.
     A track left with no score at all stays where it is.
     """
-    count = len(scores)
-    first_out = max(count - neighbours - 1, 0)  # in rising order, with the track itself lowest
+    count, width = scores.shape
+    first_out = max(width - neighbours - 1, 0)  # in rising order, with the track itself lowest
     parts = []
     for rows in blocks(count):
         rivals = others(scores, rows, own=-np.inf)
         kept = rivals > np.partition(rivals, first_out, axis=1)[:, [first_out]]
-        np.fill_diagonal(kept[:, rows], True)
-        row, column = np.divmod(np.flatnonzero(kept), count)
-        weights = scores[rows][row, column].astype(np.float64)
+        kept[own_places(scores, rows)] = True
+        row, place = np.divmod(np.flatnonzero(kept), width)
+        column = partners(scores, rows)[row, place]
+        weights = np.array(scores[rows][row, place], np.float64)
         weights[(np.bincount(row, weights)[row] <= 0) & (column == row + rows.start)] = 1
         weights /= np.bincount(row, weights)[row]
-        parts.append(sparse.csr_array((weights, (row, column)), shape=kept.shape))
+        parts.append(sparse.csr_array((weights, (row, column)), shape=(len(kept), count)))
     return sparse.vstack(parts, format="csr")
 
 
 def propagate(walk: sparse.csr_array, graph: Graph) -> Graph:
-    """`walk @ graph @ walk.T`, in time proportional to tracks² × neighbours."""
+    """`walk @ graph @ walk.T`, in time proportional to its entries."""
     result = np.empty_like(graph)
+    if isinstance(graph, Sparse):
+        edges, back = graph.to_scipy().astype(np.float64), walk.T.tocsr()
+        for rows in blocks(len(graph), SPARSE_ROWS):
+            result[rows] = entries(walk[rows] @ edges @ back, graph, rows)
+        return result
     starts, columns = walk.indptr.astype(np.uint32), walk.indices.astype(np.uint32)
     _propagate(starts, columns, walk.data, graph, np.empty(len(graph)), result)
     return result

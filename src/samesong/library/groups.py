@@ -133,10 +133,9 @@ def find(scope: Scope, method: str, index: Index | None, compute: Compute) -> Gr
     if len(files) < 2:
         return _present([], [], files)
     tracks = StoredTracks(scope.tracks, digests)
-    if method == "default":
-        lists = neighbours.complete(scope.library, scope.folder, scope.name, tracks, index, compute)
-    else:
-        lists = _nominate(method, tracks, files, compute)
+    lists = neighbours.complete(scope.library, scope.folder, scope.name, tracks, index, compute)
+    if method != "default":
+        lists = _nominate(method, tracks, lists, files, compute)
     gains = words.pair_gains(scope.tracks, digests) if scope.lyrics and method == "default" else {}
     lists, only_words = (
         matching.add_words(lists, tracks, gains, compute) if gains else (lists, set())
@@ -164,7 +163,11 @@ def find(scope: Scope, method: str, index: Index | None, compute: Compute) -> Gr
 
 
 def _nominate(
-    name: str, tracks: Sequence[Track], files: Sequence[Sequence[Entry]], compute: Compute
+    name: str,
+    tracks: Sequence[Track],
+    lists: "matching.Neighbours",
+    files: Sequence[Sequence[Entry]],
+    compute: Compute,
 ) -> "matching.Neighbours":
     from samesong.matching.registry import lookup_method
 
@@ -176,7 +179,7 @@ def _nominate(
             paths, descriptors=method.descriptors, compute=compute
         )
         tracks = [_or_raise(track) for _, track in described]
-    return matching.nominate(tracks, name, compute)
+    return matching.nominate(tracks, lists, name, compute)
 
 
 def _or_raise(track: Track | AudioError) -> Track:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from samesong import progress
 from samesong.compute import Compute
 from samesong.descriptors import Track
+from samesong.fusion.sparse import Sparse
 from samesong.matching.views import Measures, View
 
 BAND_PAIRS = 1 << 16  # pairs scored at a time
@@ -52,7 +53,11 @@ class Collection:
         roots = np.sqrt(lengths, dtype=np.float32)
         for measure in measures:
             floored = np.maximum(scores[measure], LEAST_SCORE)
-            yield np.divide(roots, floored, out=floored)
+            yield np.divide(
+                roots[floored.columns] if isinstance(floored, Sparse) else roots,
+                floored,
+                out=floored,
+            )
 
     def _score_all(self, view: Comparison) -> Measures:
         count = len(self.tracks)
@@ -74,3 +79,25 @@ class Collection:
     def score_band(self, view: Comparison, aligner: Prepared, pairs: NDArray[np.int64]) -> Measures:
         """Every alignment passes through here, in the same bands on every run."""
         return aligner.score(pairs)
+
+
+class SparseCollection(Collection):
+    """Each track compared with the few in its row of `columns`, so every matrix is `Sparse`."""
+
+    def __init__(
+        self, tracks: Sequence[Track], columns: NDArray[np.int64], compute: Compute | None = None
+    ) -> None:
+        super().__init__(tracks, compute)
+        self.columns = columns
+
+    def _score_all(self, view: Comparison) -> Measures:
+        count = len(self.tracks)
+        rows = np.arange(count)[:, None]
+        keys = np.maximum(rows, self.columns) * count + np.minimum(rows, self.columns)
+        once, places = np.unique(keys, return_inverse=True)
+        pairs = np.column_stack([once % count, once // count])
+        scores = view.prepare(self.tracks, self.compute).score(pairs)
+        return {
+            measure: Sparse(values[places.reshape(keys.shape)], self.columns)
+            for measure, values in scores.items()
+        }

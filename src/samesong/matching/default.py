@@ -3,6 +3,7 @@
 import numpy as np
 
 from samesong.fusion.matrices import Graph, Matrix
+from samesong.fusion.sparse import Sparse, own_places
 from samesong.fusion.walk import propagate, transitions
 from samesong.matching import words
 from samesong.matching.collection import Collection
@@ -22,6 +23,8 @@ BACKGROUND_PRIOR = 25  # usual scores counted in, so that a small collection kee
 def backgrounds(scores: Matrix) -> Graph:
     """How much higher than usual each track scores with the strangers of this collection."""
     offsets = np.zeros(len(scores), np.float32)
+    if isinstance(scores, Sparse):  # it holds no usual strangers
+        return offsets
     for track, row in enumerate(scores):
         if len(strangers := row[(row < STRANGERS_UNDER) & (np.arange(len(row)) != track)]):
             excess = np.quantile(strangers, [0.5, 0.9]).mean() - USUAL_BACKGROUND
@@ -37,8 +40,8 @@ def rerank(scores: Matrix) -> Graph:
     """
     offsets = backgrounds(scores)
     graph = (scores - offsets[:, None]).astype(np.float32, copy=False)
-    graph -= offsets
-    np.fill_diagonal(graph, OWN_SCORE)
+    graph -= offsets[graph.columns] if isinstance(graph, Sparse) else offsets
+    graph[own_places(graph)] = OWN_SCORE
     weights = np.minimum(graph, CERTAIN) + graph * np.float32(1e-3)  # the slope breaks ties
     weights /= DOUBT
     walk = transitions(np.exp(weights, out=weights), NEIGHBOURS)

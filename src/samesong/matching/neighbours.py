@@ -35,6 +35,16 @@ class Neighbours:
             lists.indices[track, : len(best)], lists.scores[track, : len(best)] = best, row[best]
         return lists
 
+    def columns(self) -> NDArray[np.int64]:
+        """Each track and its list, for a `Sparse` matrix. The tracks after it fill empty places."""
+        count = len(self.indices)
+        width = min(NEIGHBOURS + 1, count)
+        columns = np.column_stack([np.arange(count), self.indices])[:, :width]
+        for track in np.flatnonzero(columns[:, -1] < 0):
+            row, following = columns[track], (track + np.arange(width)) % count
+            row[row < 0] = following[~np.isin(following, row)][: (row < 0).sum()]
+        return columns
+
     def links(self) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
         """Each listed pair once, as (lower, higher) numbers, and its score."""
         rows, places = np.nonzero(self.indices >= 0)

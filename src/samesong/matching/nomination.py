@@ -1,13 +1,15 @@
 """Grouping by a method that only ranks: it names the candidates, and their scores decide."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from samesong.compute import Compute
 from samesong.descriptors import Track
-from samesong.matching.collection import Collection
-from samesong.matching.ensemble import ENSEMBLE
+from samesong.fusion.matrices import blocks, others
+from samesong.fusion.sparse import partners
+from samesong.matching.collection import Collection, SparseCollection
 from samesong.matching.linking import SECOND_LINK
 from samesong.matching.neighbours import Neighbours
 from samesong.matching.registry import lookup_method
@@ -15,12 +17,26 @@ from samesong.matching.registry import lookup_method
 NOMINEES = 10  # of each track
 
 
-def nominate(tracks: Sequence[Track], method: str, compute: Compute) -> Neighbours:
-    """The default scores, but too low to link unless the method has each among the other's best."""
-    collection = Collection(list(tracks), compute)
-    ranked = Neighbours.of(lookup_method(method).fuse(collection)).indices
-    rows, places = np.nonzero(ranked[:, :NOMINEES] >= 0)
-    named = np.zeros((len(tracks), len(tracks)), np.bool_)
-    named[rows, ranked[rows, places]] = True
-    scores = collection.scores(ENSEMBLE)["score"]
-    return Neighbours.of(np.where(named & named.T, scores, np.minimum(scores, SECOND_LINK)))
+def nominate(
+    tracks: Sequence[Track], lists: Neighbours, method: str, compute: Compute
+) -> Neighbours:
+    """The default `lists`, but too low to link unless the method has each among the other's best.
+
+    If a shortlist made the lists, the method too compares each track with its list alone.
+    """
+    if lists.share < 1:
+        collection: Collection = SparseCollection(tracks, lists.columns(), compute)
+    else:
+        collection = Collection(list(tracks), compute)
+    fused, count = lookup_method(method).fuse(collection), len(tracks)
+    named = []
+    for rows in blocks(count):
+        best = np.argsort(-others(fused, rows, own=-np.inf), kind="stable")[:, :NOMINEES]
+        named.append(np.take_along_axis(partners(fused, rows), best, axis=1))
+    nominees, own = np.vstack(named), np.arange(count)[:, None, None]
+    mutual = (nominees[:, None] == lists.indices[..., None]).any(axis=2)
+    mutual &= (nominees[lists.indices] == own).any(axis=2)
+    scores = np.where(mutual, lists.scores, np.minimum(lists.scores, SECOND_LINK))
+    order = np.argsort(-scores, kind="stable")
+    indices, scores = (np.take_along_axis(x, order, axis=1) for x in (lists.indices, scores))
+    return replace(lists, indices=indices, scores=scores)

@@ -40,11 +40,11 @@ SUMMARY_ROWS = SUMMARY.itemsize // 12
 
 
 def sketch(track: Track) -> Sketch:
-    return tuple(_sketch(piece.track, 1.0) for piece in pieces(track))
+    return tuple(draw(piece.track) for piece in pieces(track))
 
 
-def _sketch(track: Track, stretch: float) -> bytes:
-    """The traits: how alike its frames are 1 and 2 apart, and how few directions they take."""
+def draw(track: Track, stretch: float = 1.0) -> bytes:
+    """One piece. Its traits: how alike frames 1 and 2 apart are, and how few chords there are."""
     joint = VIEW.frames(track, stretch)
     folded = joint.reshape(-1, len(VIEW.weights), 12).sum(axis=1)
     frames = quantise(movement(folded, CONTRAST, REACH), VIEW.settings.window)
@@ -61,7 +61,7 @@ def coarse_scores(
     """`(queries, sketches)` deviations above chance: the best between any pieces of the two."""
     cut = [pieces(query) for query in queries]
     askers = np.repeat(np.arange(len(cut)), list(map(len, cut)))
-    forms = [_sketch(piece.track, s) for parts in cut for piece in parts for s in STRETCHES]
+    forms = [draw(piece.track, s) for parts in cut for piece in parts for s in STRETCHES]
     packed = [piece for parts in sketches for piece in parts]
     owners = np.repeat(np.arange(len(sketches)), list(map(len, sketches)))
     by_length = np.argsort(list(map(len, packed)))
