@@ -2,10 +2,12 @@
 
 import re
 import shutil
+from dataclasses import replace
 
 import pytest
 
-from samesong import tunes
+from samesong import Match, tunes
+from samesong.matching import verdicts
 from tests.sounds import write
 
 browsing = pytest.importorskip("playwright.sync_api")
@@ -156,6 +158,36 @@ def test_names_and_tags_stay_text_and_fit_a_phone(page, server, stocked, songs, 
         expect(page.locator("main")).to_contain_text(markup)
         assert page.locator("main img").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), view
+
+
+def test_shared_words_alone_are_shown_as_such(page, server, stocked, songs, monkeypatch):
+    def judge(*pair, **options):
+        words_only = Match("same-words", 9.0, 0, 1.0, (), words=9.0)
+        return replace(real(*pair, **options), match=words_only)
+
+    real = verdicts.judge
+    monkeypatch.setattr(verdicts, "judge", judge)
+    ours, theirs = (stocked.find(songs / name)[0].id for name in ("syne.wav", "sleeves.wav"))
+    page.goto(f"{server.url}#/compare?query={ours}&reference={theirs}")
+    expect(page.locator(".heading")).to_contain_text("The same words")
+    expect(page.locator(".facts")).to_have_text("WordsMatchScore9.0")
+    page.locator(".plot").click()
+    page.keyboard.press("s")
+    page.keyboard.press("Space")
+    until(page, f"{SOUNDS}[1].currentTime > 0.1")
+
+
+def test_every_match_and_every_page_can_be_reached(page, server, stocked, songs, tmp_path):
+    track = stocked.describe(songs / "syne.wav")
+    copies = [tmp_path / f"copy {number:02}.wav" for number in range(60)]
+    for copy in copies:
+        copy.touch()
+    stocked.add_tracks((copy, track) for copy in copies)
+    page.goto(f"{server.url}#/tracks?words=copy")
+    page.get_by_role("button", name="Next").click()
+    expect(page.locator(".pager")).to_contain_text("51–60 of 60")
+    page.get_by_role("link", name="copy 59").click()
+    expect(page.locator(".match:visible")).to_have_count(60)
 
 
 def test_failures_are_explained(page, server, errors):

@@ -33,7 +33,7 @@ def compare(query: Track, reference: Track, within: tuple[float, float] | None) 
         for span in judgement.match.spans
     )
     match = replace(judgement.match, spans=spans)
-    if match.verdict == "same-recording":  # its span is exact, where a path is not
+    if match.verdict in ("same-recording", "same-words"):  # one has an exact span, and one none
         paths = [np.column_stack([span.query, span.reference]).tolist() for span in spans]
     else:
         paths = [_moments(evidence, path) for path in evidence.paths]

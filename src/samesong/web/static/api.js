@@ -42,7 +42,8 @@ export function upload(path, file, { report, signal } = {}) {
     const sending = new XMLHttpRequest();
     sending.open("POST", address(path));
     sending.responseType = "blob";
-    sending.upload.onprogress = (sent) => report?.({ label: "Sending", fraction: sent.loaded / sent.total });
+    sending.upload.onprogress = (sent) =>
+      report?.({ label: "Sending", fraction: sent.loaded / sent.total });
     sending.upload.onload = () => report?.({ label: "Listening" });
     sending.onerror = () => reject(new Error(`The file cannot be read, or ${UNREACHABLE}`));
     sending.onabort = () => reject(signal.reason);

@@ -11,7 +11,10 @@ const FEW_PAIRS = 500; // about a second's work, which is done without asking
 export function tracksView(parameters, signal) {
   return paged("tracks", "Tracks", parameters, signal, ({ tracks }) => [
     h("p.note", "Choose a track to find its versions."),
-    h("ol.card.rows", tracks.map((track) => trackRow(track, link("search", { track: track.id })))),
+    h(
+      "ol.card.rows",
+      tracks.map((track) => trackRow(track, link("search", { track: track.id }))),
+    ),
   ]);
 }
 
@@ -25,19 +28,32 @@ export function groupsView(parameters, signal) {
     return h("p.note", "The groups are being brought up to date.");
   }
   async function notice() {
-    if (library.running.size) return h("p.note", "The groups will follow when the work above is done.");
+    if (library.running.size)
+      return h("p.note", "The groups will follow when the work above is done.");
     const { pairs } = await (pending ??= get("pending"));
     if (pairs <= FEW_PAIRS && tried !== library.revision) return regroup();
     const start = h("button.primary", { onclick: () => offer.replaceWith(regroup()) }, "Group now");
     const work = `${counted(pairs, "pair")} of tracks to compare. You can stop at any time, and nothing is lost.`;
-    const offer = h("div.card.outcome", h("p", h("strong", "The groups are not up to date: "), work), start);
+    const offer = h(
+      "div.card.outcome",
+      h("p", h("strong", "The groups are not up to date: "), work),
+      start,
+    );
     return offer;
   }
-  return paged("groups", "Groups", parameters, signal, async ({ groups, containers, stale, total }) => [
-    stale && (await notice()),
-    h("div.groups", groups.map(groupCard), containers.map(containerCard)),
-    !total && !stale && empty("No versions were found", "No two tracks of your library sound like the same song."),
-  ]);
+  return paged(
+    "groups",
+    "Groups",
+    parameters,
+    signal,
+    async ({ groups, containers, stale, total }) => [
+      stale && (await notice()),
+      h("div.groups", groups.map(groupCard), containers.map(containerCard)),
+      !total &&
+        !stale &&
+        empty("No versions were found", "No two tracks of your library sound like the same song."),
+    ],
+  );
 }
 
 export async function decisionsView() {
@@ -46,7 +62,10 @@ export async function decisionsView() {
     h("div.heading", h("h1", "Decisions")),
     decisions.length
       ? h("ol.card.rows", decisions.map(decisionRow))
-      : empty("You have overruled nothing", "Open a comparison to confirm or reject a match. Searches and groups follow your word, here and on the command line."),
+      : empty(
+          "You have overruled nothing",
+          "Open a comparison to confirm or reject a match. Searches and groups follow your word, here and on the command line.",
+        ),
   ];
 }
 
@@ -59,12 +78,29 @@ async function paged(path, heading, parameters, signal, draw) {
   async function contents(page) {
     if (!library.tracks) return noMusic();
     if (!page.total && at.words && !page.stale) {
-      return empty("Nothing matches", `No artist, title, path or id among the ${path} has “${at.words}”.`);
+      return empty(
+        "Nothing matches",
+        `No artist, title, path or id among the ${path} has “${at.words}”.`,
+      );
     }
     const turn = (label, offset) =>
-      h("button", { onclick: () => load({ offset }, true), disabled: offset < 0 || offset >= page.total ? "" : undefined }, label);
-    const range = [at.offset + 1, Math.min(at.offset + PAGE, page.total), page.total].map((n) => n.toLocaleString("en"));
-    const pager = h("div.pager", turn("Previous", at.offset - PAGE), h("span.muted", `${range[0]}–${range[1]} of ${range[2]}`), turn("Next", at.offset + PAGE));
+      h(
+        "button",
+        {
+          onclick: () => load({ offset }, true),
+          disabled: offset < 0 || offset >= page.total ? "" : undefined,
+        },
+        label,
+      );
+    const range = [at.offset + 1, Math.min(at.offset + PAGE, page.total), page.total].map((n) =>
+      n.toLocaleString("en"),
+    );
+    const pager = h(
+      "div.pager",
+      turn("Previous", at.offset - PAGE),
+      h("span.muted", `${range[0]}–${range[1]} of ${range[2]}`),
+      turn("Next", at.offset + PAGE),
+    );
     return [await draw(page), (page.total > PAGE || at.offset) && pager];
   }
 
@@ -92,25 +128,45 @@ async function paged(path, heading, parameters, signal, draw) {
 
   library.changes.addEventListener("change", () => load(), { signal });
   await load();
-  const filter = h("input", { type: "search", value: at.words, placeholder: "Filter by artist, title or path", "aria-label": "Filter", oninput: typed });
+  const filter = h("input", {
+    type: "search",
+    value: at.words,
+    placeholder: "Filter by artist, title or path",
+    "aria-label": "Filter",
+    oninput: typed,
+  });
   return [h("div.heading", h("h1", heading, count), filter), list];
 }
 
 function trackRow(track, href, mark) {
-  return h("li.track", name(track, href), mark && h("span.badge", mark), h("span.time", clock(track.duration)));
+  return h(
+    "li.track",
+    name(track, href),
+    mark && h("span.badge", mark),
+    h("span.time", clock(track.duration)),
+  );
 }
 
 function card(heading, summary, rows) {
-  return h("article.card", h("header", h("h2", heading), h("span.small", summary)), h("ol.rows", rows));
+  return h(
+    "article.card",
+    h("header", h("h2", heading), h("span.small", summary)),
+    h("ol.rows", rows),
+  );
 }
 
 // A copy opens beside its original, and a version beside the group's first.
 function groupCard({ title: shared, tracks }) {
   const versions = tracks.filter((track) => !track.duplicate_of && !track.excerpt_of);
   const rows = tracks.map((track) => {
-    const partner = track.duplicate_of ?? track.excerpt_of ?? tracks.find((other) => other.id !== track.id)?.id;
+    const partner =
+      track.duplicate_of ?? track.excerpt_of ?? tracks.find((other) => other.id !== track.id)?.id;
     const href = link("compare", { query: track.id, reference: partner ?? track.id });
-    return trackRow(track, href, (track.excerpt_of && "Excerpt") || (track.duplicate_of && "Duplicate"));
+    return trackRow(
+      track,
+      href,
+      (track.excerpt_of && "Excerpt") || (track.duplicate_of && "Duplicate"),
+    );
   });
   const summary = versions.length > 1 ? counted(versions.length, "version") : "One recording";
   return card(shared ?? commonWords(tracks), summary, rows);
@@ -120,8 +176,12 @@ function groupCard({ title: shared, tracks }) {
 function commonWords(tracks) {
   const names = tracks.map((track) => title(track).match(/[\p{L}\p{M}']+/gu) ?? []);
   const texts = names.map((words) => ` ${words.join(" ").toLowerCase()} `);
-  const runs = names[0].flatMap((_, start, words) => words.slice(start).map((_, i) => words.slice(start, start + i + 1).join(" ")));
-  const common = runs.filter((run) => texts.every((text) => text.includes(` ${run.toLowerCase()} `)));
+  const runs = names[0].flatMap((_, start, words) =>
+    words.slice(start).map((_, i) => words.slice(start, start + i + 1).join(" ")),
+  );
+  const common = runs.filter((run) =>
+    texts.every((text) => text.includes(` ${run.toLowerCase()} `)),
+  );
   return common.sort((a, b) => a.length - b.length).pop() ?? title(tracks[0]);
 }
 
@@ -142,6 +202,11 @@ function decisionRow({ decision, tracks }) {
     }
   }
   const names = tracks.map((track) => name(track, link("compare", { query, reference })));
-  const row = h("li.decision", badge(decision), names, h("button.small", { onclick: undo }, "Undo"));
+  const row = h(
+    "li.decision",
+    badge(decision),
+    names,
+    h("button.small", { onclick: undo }, "Undo"),
+  );
   return row;
 }

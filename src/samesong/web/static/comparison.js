@@ -2,7 +2,20 @@
 
 import { get, send } from "./api.js";
 import { plot, timelines } from "./drawings.js";
-import { badge, capitalised, clock, extent, fill, h, isMusical, isShortcut, key, name, pace, problem } from "./parts.js";
+import {
+  badge,
+  capitalised,
+  clock,
+  extent,
+  fill,
+  h,
+  isMusical,
+  isShortcut,
+  key,
+  name,
+  pace,
+  problem,
+} from "./parts.js";
 import { Player } from "./player.js";
 
 const SKIP_SECONDS = 5;
@@ -39,13 +52,34 @@ export async function comparisonView({ query, reference, start, end }, signal) {
 
   const { match } = pair;
   const heading = h("div.heading");
-  const announce = (decision) => fill(heading, h("h1", HEADLINES[decision ?? match.verdict]), badge(decision ?? match.verdict));
+  const announce = (decision) =>
+    fill(heading, h("h1", HEADLINES[decision ?? match.verdict]), badge(decision ?? match.verdict));
   return [
     announce(pair.decision),
-    h("div.comparison",
-      h("section.card.deck", sides[0].element, pictures[0].element, sides[1].element, controls.element, player.sounds),
-      h("figure.card", pictures[1].element, h("figcaption.small", "A dot marks two moments that sound alike: A runs up, B across. Click the path to go there in both.")),
-      h("section.card.findings", facts(match), passages(pair, player), pair.query.recording !== pair.reference.recording && ruling(pair, announce)),
+    h(
+      "div.comparison",
+      h(
+        "section.card.deck",
+        sides[0].element,
+        pictures[0].element,
+        sides[1].element,
+        controls.element,
+        player.sounds,
+      ),
+      h(
+        "figure.card",
+        pictures[1].element,
+        h(
+          "figcaption.small",
+          "A dot marks two moments that sound alike: A runs up, B across. Click the path to go there in both.",
+        ),
+      ),
+      h(
+        "section.card.findings",
+        facts(match),
+        passages(pair, player),
+        pair.query.recording !== pair.reference.recording && ruling(pair, announce),
+      ),
     ),
   ];
 }
@@ -78,7 +112,12 @@ function sideRow(player, side) {
   letter.ariaLabel = `Hear ${"AB"[side]}`;
   const [note, time] = [h("p.small", { role: "status" }), h("span.time")];
   return {
-    element: h(`div.side.${side ? "reference" : "query"}`, letter, h("div", name(track), note), time),
+    element: h(
+      `div.side.${side ? "reference" : "query"}`,
+      letter,
+      h("div", name(track), note),
+      time,
+    ),
     draw() {
       letter.ariaPressed = player.side === side;
       write(note, player.notes[side]);
@@ -91,7 +130,9 @@ function transport(player, match) {
   const [playing, other, where] = [h("span"), h("span"), h("span.small")];
   const play = control(".primary.play", () => player.toggle(), playing, h("kbd", "Space"));
   const swap = control(".swap", () => player.swap(), other, h("kbd", "S"));
-  const within = isMusical(match) ? "Both are at the same place in the music" : "Where they are most alike";
+  const within = isMusical(match)
+    ? "Both are at the same place in the music"
+    : "Where they are most alike";
   const skipping = h("span.small.keys", h("kbd", "←"), h("kbd", "→"), ` ${SKIP_SECONDS} s`);
   return {
     element: h("div.transport", play, swap, skipping, where),
@@ -109,10 +150,17 @@ function write(element, text) {
 }
 
 function facts(match) {
-  const fact = (term, value, hint) => h("div", { title: hint }, h("dt", term), h("dd", capitalised(value)));
-  return h("dl.facts",
+  const fact = (term, value, hint) =>
+    h("div", { title: hint }, h("dt", term), h("dd", capitalised(value)));
+  return h(
+    "dl.facts",
     isMusical(match) && [fact("Key of A", key(match)), fact("Tempo of A", pace(match))],
-    fact("Score", match.score.toFixed(1), "Standard deviations above unrelated music, judged from these two alone"),
+    match.words !== null && fact("Words", match.matched.includes("words") ? "match" : "no match"),
+    fact(
+      "Score",
+      match.score.toFixed(1),
+      "Standard deviations above unrelated music, judged from these two alone",
+    ),
   );
 }
 
@@ -122,11 +170,24 @@ function passages({ match, paths }, player) {
       player.playing = true;
       player.seek(paths[i][0]);
     }
-    const ends = [h("span.query", `A ${extent(span.query)}`), h("span.reference", `B ${extent(span.reference)}`)];
+    const ends = [
+      h("span.query", `A ${extent(span.query)}`),
+      h("span.reference", `B ${extent(span.reference)}`),
+    ];
     return { start: span.query[0], row: h("li", control(".passage", hear, ends)) };
   });
   const heading = isMusical(match) ? "Matching passages" : "The closest that the music comes";
-  return rows.length && h("div", h("h2", heading), h("ol", rows.sort((a, b) => a.start - b.start).map(({ row }) => row)));
+  return (
+    rows.length &&
+    h(
+      "div",
+      h("h2", heading),
+      h(
+        "ol",
+        rows.sort((a, b) => a.start - b.start).map(({ row }) => row),
+      ),
+    )
+  );
 }
 
 function ruling({ query, reference, decision }, announce) {
@@ -137,12 +198,20 @@ function ruling({ query, reference, decision }, announce) {
   };
   function show() {
     Object.entries(buttons).forEach(([word, button]) => (button.ariaPressed = word === decision));
-    fill(outcome, decision ? `You have ${decision} this match. Press again to take that back.` : "Searches and groups follow your word.");
+    fill(
+      outcome,
+      decision
+        ? `You have ${decision} this match. Press again to take that back.`
+        : "Searches and groups follow your word.",
+    );
   }
   async function decide(word) {
     try {
       const tracks = [query.id, reference.id];
-      ({ decision } = await send("PUT", "decisions", { tracks, decision: word === decision ? null : word }));
+      ({ decision } = await send("PUT", "decisions", {
+        tracks,
+        decision: word === decision ? null : word,
+      }));
       show();
       announce(decision);
     } catch (error) {
@@ -150,5 +219,10 @@ function ruling({ query, reference, decision }, announce) {
     }
   }
   show();
-  return h("div.ruling", h("h2", "Are they the same song?"), h("div.actions", Object.values(buttons)), outcome);
+  return h(
+    "div.ruling",
+    h("h2", "Are they the same song?"),
+    h("div.actions", Object.values(buttons)),
+    outcome,
+  );
 }

@@ -49,10 +49,21 @@ export function timelines({ match, outlines, paths }, player) {
     for (let i = 0; i < bars; i++) {
       const part = (i + 0.5) / bars;
       const second = part * player.tracks[side].duration;
-      const matched = match.spans.some(({ [name]: [start, end] }) => start <= second && second <= end);
-      const reach = (LANE / 2 - 3) * (outlines[name][Math.floor(part * outlines[name].length)] ?? 0.4);
+      const matched = match.spans.some(
+        ({ [name]: [start, end] }) => start <= second && second <= end,
+      );
+      const reach =
+        (LANE / 2 - 3) * (outlines[name][Math.floor(part * outlines[name].length)] ?? 0.4);
       pen.globalAlpha = side === player.side ? 1 : 0.55;
-      line(pen, [[part * width, middle - reach], [part * width, middle + reach]], colour(matched ? name : "quiet"), BAR - 1.5);
+      line(
+        pen,
+        [
+          [part * width, middle - reach],
+          [part * width, middle + reach],
+        ],
+        colour(matched ? name : "quiet"),
+        BAR - 1.5,
+      );
     }
     pen.globalAlpha = 1;
   }
@@ -73,7 +84,9 @@ export function timelines({ match, outlines, paths }, player) {
       pen.fill();
     }
     pen.beginPath();
-    for (const [query, reference] of paths.flatMap((path) => path.filter((_, i) => i % THREAD_CELLS === 0))) {
+    for (const [query, reference] of paths.flatMap((path) =>
+      path.filter((_, i) => i % THREAD_CELLS === 0),
+    )) {
       pen.moveTo(across(0, query, width), top);
       curve(across(0, query, width), top, across(1, reference, width), bottom);
     }
@@ -81,9 +94,27 @@ export function timelines({ match, outlines, paths }, player) {
     pen.stroke();
     lane(pen, 0, width, LANE / 2, colour);
     lane(pen, 1, width, height - LANE / 2, colour);
-    const [a, b] = player.times.map((second, side) => Math.min(Math.max(across(side, second, width), 1), width - 1));
-    line(pen, [[a, 1], [a, top]], colour("ink"), player.side ? 1 : 2);
-    line(pen, [[b, bottom], [b, height - 1]], colour("ink"), player.side ? 2 : 1);
+    const [a, b] = player.times.map((second, side) =>
+      Math.min(Math.max(across(side, second, width), 1), width - 1),
+    );
+    line(
+      pen,
+      [
+        [a, 1],
+        [a, top],
+      ],
+      colour("ink"),
+      player.side ? 1 : 2,
+    );
+    line(
+      pen,
+      [
+        [b, bottom],
+        [b, height - 1],
+      ],
+      colour("ink"),
+      player.side ? 2 : 1,
+    );
     pen.setLineDash(player.matching ? [] : [2, 5]);
     pen.beginPath();
     curve(a, top, b, bottom);
@@ -91,10 +122,15 @@ export function timelines({ match, outlines, paths }, player) {
     pen.stroke();
   }
 
-  return canvas("canvas.timelines", "Both recordings, with their matching passages joined", paint, (x, y, width, height) => {
-    const side = Number(y > height / 2);
-    player.seek(player.moment(side, (x / width) * player.tracks[side].duration), side);
-  });
+  return canvas(
+    "canvas.timelines",
+    "Both recordings, with their matching passages joined",
+    paint,
+    (x, y, width, height) => {
+      const side = Number(y > height / 2);
+      player.seek(player.moment(side, (x / width) * player.tracks[side].duration), side);
+    },
+  );
 }
 
 // The plot's cells as opaque pixels, with the query's start at the bottom.
@@ -127,9 +163,16 @@ export function plot({ plot, paths }, player) {
     pen.drawImage(cells, ...area);
     Object.assign(pen, { globalCompositeOperation: "source-in", fillStyle: colour("cell") });
     pen.fillRect(...area);
-    Object.assign(pen, { globalCompositeOperation: "destination-over", fillStyle: colour("paper") });
+    Object.assign(pen, {
+      globalCompositeOperation: "destination-over",
+      fillStyle: colour("paper"),
+    });
     pen.fillRect(...area);
-    Object.assign(pen, { globalCompositeOperation: "source-over", fillStyle: colour("query"), textAlign: "right" });
+    Object.assign(pen, {
+      globalCompositeOperation: "source-over",
+      fillStyle: colour("query"),
+      textAlign: "right",
+    });
     for (const second of ticks(plot.query, height / 60)) {
       pen.fillText(clock(second), LEFT - 7, Math.max(point([second, 0])[1] + 4, 9));
     }
@@ -145,21 +188,62 @@ export function plot({ plot, paths }, player) {
       line(pen, path.map(point), colour("ink"), 2.5);
     }
     const [x, y] = point(player.times);
-    line(pen, [[LEFT, y], [x, y]], colour("query"), 1);
-    line(pen, [[x, y], [x, height]], colour("reference"), 1);
-    line(pen, [[x, y], [x + 0.01, y]], colour("paper"), 17);
-    line(pen, [[x, y], [x + 0.01, y]], colour(player.side ? "reference" : "query"), 12);
+    line(
+      pen,
+      [
+        [LEFT, y],
+        [x, y],
+      ],
+      colour("query"),
+      1,
+    );
+    line(
+      pen,
+      [
+        [x, y],
+        [x, height],
+      ],
+      colour("reference"),
+      1,
+    );
+    line(
+      pen,
+      [
+        [x, y],
+        [x + 0.01, y],
+      ],
+      colour("paper"),
+      17,
+    );
+    line(
+      pen,
+      [
+        [x, y],
+        [x + 0.01, y],
+      ],
+      colour(player.side ? "reference" : "query"),
+      12,
+    );
   }
 
   // To the nearest point of a path, which for one recording twice has only its two ends.
   function seek(x, y, width, height) {
     const candidates = paths.flatMap((path) => {
       const [start, end] = [path[0][0], path.at(-1)[0]];
-      return Array.from({ length: 400 }, (_, i) => player.moment(0, start + ((end - start) * i) / 399));
+      return Array.from({ length: 400 }, (_, i) =>
+        player.moment(0, start + ((end - start) * i) / 399),
+      );
     });
-    const distances = candidates.map((moment) => at(moment, width, height)).map(([u, v]) => Math.hypot(u - x, v - y));
+    const distances = candidates
+      .map((moment) => at(moment, width, height))
+      .map(([u, v]) => Math.hypot(u - x, v - y));
     if (candidates.length) player.seek(candidates[distances.indexOf(Math.min(...distances))]);
   }
 
-  return canvas("canvas.plot", "Where the two recordings sound alike, and the path through those places", paint, seek);
+  return canvas(
+    "canvas.plot",
+    "Where the two recordings sound alike, and the path through those places",
+    paint,
+    seek,
+  );
 }

@@ -50,22 +50,35 @@ async function watch(kind, job) {
 }
 
 function added({ added, unchanged, skipped }) {
-  const reasons = skipped.slice(0, NAMED_FILES).map((file) => h("li", h("bdi", file.path), `: ${file.reason}`));
-  const summary = added + unchanged + skipped.length ? `Added ${counted(added, "track")}. ` : "No audio was found there. ";
+  const reasons = skipped
+    .slice(0, NAMED_FILES)
+    .map((file) => h("li", h("bdi", file.path), `: ${file.reason}`));
+  const summary =
+    added + unchanged + skipped.length
+      ? `Added ${counted(added, "track")}. `
+      : "No audio was found there. ";
   return h(
     "div",
     { role: "status" },
     h("strong", summary),
     unchanged && `${counted(unchanged, "file")} had not changed. `,
     added && h("a", { href: link("groups") }, "See the groups"),
-    skipped.length && h("details", h("summary", `Skipped ${counted(skipped.length, "file")}`), h("ul", reasons)),
+    skipped.length &&
+      h("details", h("summary", `Skipped ${counted(skipped.length, "file")}`), h("ul", reasons)),
   );
 }
 
 async function add(event) {
   event.preventDefault();
   try {
-    watch("add", await send("POST", "jobs/add", { path: byId("folder").value.trim().replace(/^"(.*)"$/, "$1") }));
+    watch(
+      "add",
+      await send("POST", "jobs/add", {
+        path: byId("folder")
+          .value.trim()
+          .replace(/^"(.*)"$/, "$1"),
+      }),
+    );
     byId("adding").close();
   } catch (error) {
     fill(byId("adding-problem"), problem(error));

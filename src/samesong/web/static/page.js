@@ -44,7 +44,12 @@ async function show(event) {
 
 function trouble(error) {
   const again = h("button", { onclick: show }, "Try again");
-  return empty("That cannot be shown", problem(error), again, h("a.button", { href: link("search") }, "New search"));
+  return empty(
+    "That cannot be shown",
+    problem(error),
+    again,
+    h("a.button", { href: link("search") }, "New search"),
+  );
 }
 
 addEventListener("hashchange", show);
@@ -55,7 +60,10 @@ addEventListener("keydown", (event) => {
     filter.select();
   }
 });
-addEventListener("dragenter", (event) => (veil.hidden = !event.dataTransfer.types.includes("Files")));
+addEventListener(
+  "dragenter",
+  (event) => (veil.hidden = !event.dataTransfer.types.includes("Files")),
+);
 veil.addEventListener("dragleave", () => (veil.hidden = true));
 addEventListener("dragover", (event) => event.preventDefault());
 addEventListener("drop", (event) => {
@@ -67,4 +75,7 @@ addEventListener("drop", (event) => {
 });
 
 // A view that fails says why, so a failure to resume need not.
-resume().then(() => show(), () => show());
+resume().then(
+  () => show(),
+  () => show(),
+);

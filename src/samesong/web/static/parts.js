@@ -47,19 +47,32 @@ export function counted(number, noun) {
 }
 
 export function title(track) {
-  return track.title ?? track.path.split(/[\\/]/).pop().replace(/(.)\.\w+$/, "$1");
+  return (
+    track.title ??
+    track.path
+      .split(/[\\/]/)
+      .pop()
+      .replace(/(.)\.\w+$/, "$1")
+  );
 }
 
 // The path, less the file's name where that is the title.
 function place(track) {
   if (!track.recording) return "Your file";
-  return track.title ? track.path : track.path.replace(/[\\/][^\\/]+\.(\w+)$/, (_, format) => ` · ${format.toUpperCase()}`);
+  return track.title
+    ? track.path
+    : track.path.replace(/[\\/][^\\/]+\.(\w+)$/, (_, format) => ` · ${format.toUpperCase()}`);
 }
 
 export function name(track, href) {
   const heading = href ? h("a.title", { href }, title(track)) : h("span.title", title(track));
   const artist = track.artist && h("bdi.artist", track.artist);
-  return h("div.name", { title: track.path }, heading, h("span.where", artist, h("span.place", h("bdi", { dir: "ltr" }, place(track)))));
+  return h(
+    "div.name",
+    { title: track.path },
+    heading,
+    h("span.where", artist, h("span.place", h("bdi", { dir: "ltr" }, place(track)))),
+  );
 }
 
 export function badge(word) {

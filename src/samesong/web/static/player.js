@@ -56,7 +56,10 @@ export class Player extends EventTarget {
   }
 
   skip(seconds) {
-    const second = Math.min(Math.max(this.times[this.side] + seconds, 0), this.tracks[this.side].duration);
+    const second = Math.min(
+      Math.max(this.times[this.side] + seconds, 0),
+      this.tracks[this.side].duration,
+    );
     this.seek(this.moment(this.side, second));
   }
 
@@ -99,7 +102,10 @@ export class Player extends EventTarget {
       sound.load();
     });
     load(sound, track, signal)
-      .then(() => "", (error) => `Cannot be played: ${error.message}`)
+      .then(
+        () => "",
+        (error) => `Cannot be played: ${error.message}`,
+      )
       .then((note) => {
         sound.currentTime = this.#times[side];
         this.notes[side] = note;
@@ -129,7 +135,8 @@ async function load(sound, track, signal) {
   } else {
     const file = files.get(track.id);
     if (!file) throw new Error("uploads are not kept. Drop the file again to hear it.");
-    if (track.duration > CONVERTED_SECONDS && (await playable(sound, URL.createObjectURL(file)))) return;
+    if (track.duration > CONVERTED_SECONDS && (await playable(sound, URL.createObjectURL(file))))
+      return;
     url = URL.createObjectURL(await (await upload("audio", file, { signal })).blob());
   }
   if (!(await playable(sound, url))) throw new Error("this browser does not play FLAC.");
