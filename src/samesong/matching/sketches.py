@@ -34,6 +34,8 @@ BATCH_PAIRS = 1 << 17
 # The strength of an unrelated pair: its mean and the logarithm of its deviation, over `terms`.
 MEAN = (0.085, 0.23, 0.098, 0.088, 0.09, -0.067, 0.178)
 SPREAD = (-2.172, 0.362, 0.065, 0.126, 0.091, -0.093, 0.508)
+# Under these, as for silence, the fit would be a guess, and a generous one.
+LEAST_FRAMES, LEAST_TRAITS = 6, (-0.5, -0.5, -2.3)
 
 SUMMARY = np.dtype([("profile", "<f2", 36), ("traits", "<f4", 3)])
 SUMMARY_ROWS = SUMMARY.itemsize // 12
@@ -88,7 +90,7 @@ def strengths(forms: list[bytes], packed: list[bytes], compute: Compute) -> tupl
     pairs = np.column_stack(
         [np.tile(np.arange(len(packed)), len(queries)), queries.repeat(len(packed))]
     )
-    lengths = sequences.lengths[1::2].clip(min=1)[pairs]
+    lengths = sequences.lengths[1::2].clip(min=LEAST_FRAMES)[pairs]
     shorter, longer = np.minimum(*lengths.T), np.maximum(*lengths.T)
     keys = np.rint(KEY_FRAMES / shorter).clip(LEAST_KEYS, 12)
     shifts = likeliest_shifts(summaries["profile"].astype(np.float64), pairs, int(keys.max()))
@@ -103,7 +105,8 @@ def strengths(forms: list[bytes], packed: list[bytes], compute: Compute) -> tupl
     level[tried] = run(pairs[tried[0]], shifts[tried], 0)
     key = np.arange(len(pairs)), level.argmax(axis=1)
     best = np.max([level[key], *(run(pairs, shifts[key], form) for form in (1, 2))], axis=0)
-    traits = summaries["traits"][pairs[:, 0]] + summaries["traits"][pairs[:, 1]]
+    traits = summaries["traits"].clip(min=LEAST_TRAITS)
+    traits = traits[pairs[:, 0]] + traits[pairs[:, 1]]
     terms = np.column_stack([np.ones(len(pairs)), *np.log([shorter, longer, keys]), traits])
     return np.log(best + 1), terms
 

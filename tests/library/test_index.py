@@ -1,0 +1,164 @@
+"""The cascade in a library, made to engage at a few dozen tracks."""
+
+import shutil
+
+import pytest
+from click.testing import CliRunner
+
+import samesong
+from samesong import matching
+from samesong.cli import main
+from samesong.library import database, index, neighbours, queries
+from samesong.matching import ranking, shortlist
+from tests.songs import joined, song
+
+COUNT, COVERED = 40, 4
+PAIRS = (COUNT + COVERED) * (COUNT + COVERED - 1) // 2
+GROUPS = [[f"/covers/{n}", f"/songs/{n}"] for n in range(COVERED)]
+
+
+@pytest.fixture(scope="module")
+def filled(tmp_path_factory):
+    library = samesong.Library(tmp_path_factory.mktemp("filled"))
+    library.add_tracks((f"/songs/{n}", song(n)) for n in range(COUNT))
+    covers = (song(n, take=1, semitones=n, tempo=1.1) for n in range(COVERED))
+    library.add_tracks((f"/covers/{n}", cover) for n, cover in enumerate(covers))
+    return library.folder
+
+
+@pytest.fixture
+def library(filled, tmp_path, monkeypatch):
+    monkeypatch.setattr(shortlist, "FINALISTS", 8)
+    monkeypatch.setattr(shortlist, "FINALISTS_A_PLACE", 0)
+    monkeypatch.setattr(shortlist, "PARTNERS", 4)
+    monkeypatch.setattr(shortlist, "MOST_UNSHORTLISTED", 20)
+    monkeypatch.setattr(neighbours, "SHORTLISTED_TILE", 20)
+    return samesong.Library(shutil.copytree(filled, tmp_path / "library"))
+
+
+@pytest.fixture
+def scored(monkeypatch):
+    """The number of pairs in each call for full scores."""
+    counts, score_pairs = [], matching.score_pairs
+
+    def count(tracks, pairs, compute):
+        counts.append(len(pairs))
+        return score_pairs(tracks, pairs, compute)
+
+    monkeypatch.setattr(matching, "score_pairs", count)
+    monkeypatch.setattr(ranking, "score_pairs", count)
+    return counts
+
+
+def found(library, number):
+    return sorted(match.path for match in library.search(song(number, take=2, semitones=3)))
+
+
+def grouped(library, **options):
+    return [[track.path for track in group.tracks] for group in library.groups(**options)]
+
+
+def test_search_scores_a_shortlist_and_finds_the_same(library, scored):
+    query = song(1, take=2, tempo=0.8)
+    matches = library.search(query)
+    assert sorted(match.path for match in matches) == GROUPS[1]
+    assert library.search(query, exhaustive=True) == matches
+    assert scored == [8, COUNT + COVERED]
+    assert found(library, 999) == []
+
+
+def test_locate_scores_a_shortlist_and_finds_the_same(library, scored):
+    concert = joined([song(n, take=2, semitones=n % 5) for n in (20, 999, 7)])
+    setlist = library.locate(concert)
+    assert [played.path for played in setlist] == ["/songs/20", "/songs/7"]
+    assert library.locate(concert, exhaustive=True) == setlist
+    assert scored[0] * 5 < scored[1]
+
+
+@pytest.mark.parametrize("command", ["search", "locate"])
+def test_the_commands_can_be_exhaustive(library, scored, monkeypatch, command):
+    monkeypatch.setattr(queries, "describe", lambda *_: song(999))
+    for options in ([], ["--exhaustive"]):
+        arguments = [command, __file__, "--library", str(library.folder), *options]
+        assert CliRunner().invoke(main, arguments).exit_code == 0
+    assert scored[0] * (COUNT + COVERED) == scored[1] * 8
+
+
+def test_the_index_follows_another_writer(library):
+    assert found(library, 5) == ["/songs/5"]
+    other = samesong.Library(library.folder)
+    other.remove("/songs/5")
+    other.add_tracks([("/new", song(5, take=1)), ("/songs/6", song(500))])
+    assert [found(library, n) for n in (5, 6, 500)] == [["/new"], [], ["/songs/6"]]
+    with database.opened(library.folder) as db:
+        assert len(index.read(db)) == COUNT + COVERED
+
+
+def test_a_recording_is_never_kept_without_its_sketch(library, monkeypatch):
+    def interrupt(track):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(matching, "sketch", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        library.add_tracks([("/new", song(500))])
+    assert library.count() == COUNT + COVERED
+    assert library.check().ok
+
+
+@pytest.mark.parametrize("damage", ["UPDATE sketches SET packed = x'00'", "DELETE FROM sketches"])
+def test_a_damaged_index_is_reported_and_loses_no_match(library, caplog, damage):
+    with database.opened(library.folder) as db:
+        db.execute(f"{damage} WHERE recording = 6")
+    assert found(library, 5) == ["/songs/5"]
+    assert "index is damaged" in caplog.text
+    (problem,) = library.check().problems
+    assert problem.startswith("/songs/5:")
+
+
+def test_groups_score_a_few_pairs_and_then_only_new_ones(library, scored):
+    assert grouped(library) == GROUPS
+    assert sum(scored) < PAIRS / 5
+    scored.clear()
+    library.add_tracks([("/t", song(30, take=1))])
+    assert library.pending() == COUNT + COVERED
+    assert grouped(library) == [*GROUPS, ["/songs/30", "/t"]]
+    assert sum(scored) < 8
+
+
+def test_interrupted_groups_go_on_where_they_stopped(library, monkeypatch):
+    tiles, survivors = [], matching.survivors
+
+    def stop_once(tracks, sketches, pairs, *rest):
+        tiles.append(len(pairs))
+        if len(tiles) == 3:
+            raise KeyboardInterrupt
+        return survivors(tracks, sketches, pairs, *rest)
+
+    monkeypatch.setattr(matching, "survivors", stop_once)
+    with pytest.raises(KeyboardInterrupt):
+        library.groups()
+    assert grouped(library) == GROUPS
+    assert sum(tiles) - tiles[2] == PAIRS
+
+
+def test_exhaustive_groups_do_not_trust_shortlisted_scores(library, scored):
+    library.groups()
+    scored.clear()
+    arguments = ["groups", "--exhaustive", "--library", str(library.folder)]
+    assert CliRunner().invoke(main, arguments).exit_code == 0
+    assert grouped(library) == GROUPS
+    assert sum(scored) == PAIRS
+
+
+def test_a_library_that_has_shrunk_scores_all_its_pairs(library, scored):
+    library.groups()
+    scored.clear()
+    library.remove(f"/songs/{n}" for n in range(6, COUNT))
+    assert grouped(library) == GROUPS
+    assert sum(scored) == 45
+
+
+@pytest.mark.parametrize("method", ["tlsfp", "hs", "hpcp-qmax"])
+def test_other_methods_group_on_sparse_graphs(library, monkeypatch, method):
+    monkeypatch.delattr("samesong.matching.collection.Collection._score_all")
+    assert grouped(library, method=method) == GROUPS
