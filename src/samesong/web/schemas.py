@@ -42,8 +42,6 @@ class Match(BaseModel):
     verdict: Literal["same-recording", "version", "same-words", "unrelated"]
     score: float = Field(description="Standard deviations above unrelated music")
     matched: list[Literal["music", "words"]] = Field(description="What the verdict rests on")
-    words: float | None = Field(description="What lyrics add to the score, if both tracks have any")
-    matched: list[Literal["music", "words"]] = Field(description="What the verdict rests on")
     words: float | None = Field(description="What lyrics add to the score, if both have them")
     semitones: int = Field(description="How far the query lies above the reference")
     tempo: float = Field(description="The query's speed over the reference's")
