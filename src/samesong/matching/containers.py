@@ -6,9 +6,8 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from samesong.compute import Compute
 from samesong.descriptors import Track
-from samesong.matching.ensemble import ENSEMBLE
+from samesong.matching.ensemble import ENSEMBLE, ON_CPU
 from samesong.matching.evidence import explain
 
 LONG_SECONDS = 420.0  # a track this long may hold a song and much else
@@ -49,7 +48,7 @@ def find_containers(
 
 def _places(track: Track, songs: Sequence[Track]) -> NDArray[np.bool_]:
     """Which of the track's seconds match each song."""
-    scorer = ENSEMBLE.prepare([track, *songs], Compute(device="cpu"))
+    scorer = ENSEMBLE.prepare([track, *songs], ON_CPU)
     pairs = np.array([(0, song + 1) for song in range(len(songs))])
     places = np.zeros((len(songs), int(track.duration) + 1), np.bool_)
     for seconds, alignment in zip(places, scorer.alignments(pairs), strict=True):

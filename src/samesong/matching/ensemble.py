@@ -29,6 +29,7 @@ WEAKEST_VIEW = (
     2.3  # under the strongest view's logarithm: a view with nothing to see counts as this
 )
 BATCH_PAIRS = 1 << 14  # scored at a time, which bounds the lists of jobs
+ON_CPU = Compute(device="cpu")  # for a few pairs, which are not worth sending anywhere
 
 
 @dataclass(frozen=True)

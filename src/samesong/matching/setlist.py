@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from samesong import progress
 from samesong.compute import Compute
 from samesong.descriptors import Track
+from samesong.descriptors.track import FINGERPRINT_DECIBELS, FINGERPRINT_SECONDS
 from samesong.matching import words
-from samesong.matching.ensemble import ENSEMBLE
+from samesong.matching.ensemble import ENSEMBLE, ON_CPU, score_pairs
 from samesong.matching.evidence import explain
 from samesong.matching.pieces import Piece, cut, windows
 from samesong.matching.ranking import add_gains, scores_against, search_bar
@@ -19,7 +22,12 @@ WINDOW_SECONDS = 100.0  # short enough to lie mostly within one song
 PROMISING = 1.5  # a window this far under the bar may clear it once it has grown to its song
 CANDIDATES = 3  # tracks followed up for one window
 GROWTH_SECONDS = 150.0  # added either side of a match to find the rest of it
-MARGIN_SECONDS = 5.0  # around a match when it is scored
+MARGIN_SECONDS = 5.0  # around a match when it is scored, unless a pause is near
+PAUSE_REACH = 90.0  # seconds from a match within which a pause may be its song's end
+PAUSE_DECIBELS = 25.0  # under the recording's usual level
+STRAY_SECONDS = 30.0  # an end of a match beyond a pause is kept only if it is longer,
+STRAY_SCORE = 4.0  # and scores this much alone; so must a span that follows on
+LENIENCY = 0.7  # under a search's bar, since a false match also has to beat the true ones
 OVERLAP = 0.3  # of a segment, which a better one may cover before it is dropped
 JOIN_SECONDS = 45.0  # between two segments of one track that are one performance
 
@@ -55,7 +63,7 @@ def locate(
     bars, nominated = [], []
     scores = scores_against([part.track for part in parts], tracks, compute or Compute(), sketches)
     for window, row in enumerate(scores):
-        bars.append(search_bar(row, len(tracks)))
+        bars.append(search_bar(row, len(tracks)) - LENIENCY)
         if gains := lookup(parts[window].track.words):
             add_gains(row, parts[window].track, tracks, gains, compute or Compute())
         nominated += [
@@ -64,11 +72,12 @@ def locate(
             if row[track] >= bars[window] - PROMISING
         ]
     found: list[Segment] = []
+    pauses = _pauses(recording)
     with progress.task("Locating", len(nominated)) as advance, progress.listening(None):
         for _, window, track in sorted(nominated):
             middle = parts[window].start + parts[window].track.duration / 2
             if not any(s.track == track and s.start <= middle <= s.end for s in found):
-                segment = _follow(recording, parts[window], tracks[track], track)
+                segment = _follow(recording, pauses, parts[window], tracks[track], track)
                 if segment and segment.score >= words.SUPPORT:
                     passage = cut(recording, segment.start, segment.end).track
                     gain = lookup(passage.words).get(track, 0.0)
@@ -79,30 +88,58 @@ def locate(
     return _arrange(found)
 
 
-def _follow(recording: Track, window: Piece, song: Track, number: int) -> Segment | None:
-    """The window's match, or the passage that it grows to if that scores more."""
-    if not (seed := _match(window, song, number)):
-        return None
-    around = cut(recording, seed.start - GROWTH_SECONDS, seed.end + GROWTH_SECONDS)
-    if not (grown := _match(around, song, number)) or not _overlap(grown, seed):
-        return seed
-    passage = cut(recording, grown.start - MARGIN_SECONDS, grown.end + MARGIN_SECONDS)
-    score = max(seed.score, (_match(passage, song, number) or seed).score)
-    return Segment(grown.start, grown.end, number, score)
+def _pauses(recording: Track) -> NDArray[np.float64]:
+    """The seconds at which it falls quiet, with its start and its end."""
+    levels = recording.fingerprint.max(axis=1, initial=0).astype(np.float64)
+    floor = np.median(levels) - PAUSE_DECIBELS / FINGERPRINT_DECIBELS if len(levels) else 0
+    edges = np.flatnonzero(np.diff(levels < floor, prepend=False, append=False))
+    return np.asarray(
+        np.r_[0, edges.reshape(-1, 2).mean(axis=1) * FINGERPRINT_SECONDS, recording.duration]
+    )
 
 
-def _match(piece: Piece, song: Track, number: int) -> Segment | None:
-    """The strongest span, with those that follow on from it."""
-    scorer = ENSEMBLE.prepare([piece.track, song], Compute(device="cpu"))
-    (alignment,) = scorer.alignments(np.array([[0, 1]]))
-    spans = [span.query for span in explain(scorer, alignment, repeats=True).spans]
-    if not spans:
+def _follow(
+    recording: Track, pauses: NDArray[np.float64], window: Piece, song: Track, number: int
+) -> Segment | None:
+    """Grow a window's match to the whole performance, and score that."""
+
+    def score(start: float, end: float) -> float:
+        passage = cut(recording, start, end).track
+        return float(score_pairs([passage, song], np.array([[0, 1]]), ON_CPU)[0])
+
+    if not (seeds := _spans(window, song)):
         return None
-    start, end = spans[0]
-    for first, last in sorted(spans[1:], key=lambda span: abs(span[0] - spans[0][0])):
-        if max(first - end, start - last) < JOIN_SECONDS:
+    first, last = seeds[0]
+    spans = _spans(cut(recording, first - GROWTH_SECONDS, last + GROWTH_SECONDS), song)
+    start, end = next((s for s in spans if s[0] < last and s[1] > first), seeds[0])
+    for first, last in sorted(spans, key=lambda span: abs(span[0] - start)):
+        if (
+            0 <= max(first - end, start - last) + MARGIN_SECONDS < JOIN_SECONDS
+            and score(first, last) >= STRAY_SCORE
+        ):
             start, end = min(start, first), max(end, last)
-    return Segment(piece.start + start, piece.start + end, number, float(alignment["score"]))
+    parts = list(pairwise([start, *pauses[(pauses > start) & (pauses < end)].tolist(), end]))
+    longest = max(parts, key=lambda part: part[1] - part[0])
+    own = [
+        part
+        for part in parts
+        if part == longest or (part[1] - part[0] > STRAY_SECONDS and score(*part) >= STRAY_SCORE)
+    ]
+    start, end = own[0][0], own[-1][1]
+    before, after = pauses[pauses <= start].max(), pauses[pauses >= min(end, pauses[-1])].min()
+    whole = score(
+        before if start - before < PAUSE_REACH else start - MARGIN_SECONDS,
+        after if after - end < PAUSE_REACH else end + MARGIN_SECONDS,
+    )
+    return Segment(start, end, number, max(whole, score(start, end)))
+
+
+def _spans(piece: Piece, song: Track) -> list[tuple[float, float]]:
+    """Where in the recording a piece matches the song, the strongest first."""
+    scorer = ENSEMBLE.prepare([piece.track, song], ON_CPU)
+    (alignment,) = scorer.alignments(np.array([[0, 1]]))
+    spans = explain(scorer, alignment, repeats=True).spans
+    return [(piece.start + span.query[0], piece.start + span.query[1]) for span in spans]
 
 
 def _overlap(a: Segment, b: Segment) -> float:

@@ -10,9 +10,9 @@ import numpy as np
 from samesong import descriptors, progress
 from samesong.compute import Compute
 from samesong.descriptors import Track
-from samesong.lyrics import Lyrics
+from samesong.lyrics import Lyrics, listener_for
 from samesong.matching import chance, words
-from samesong.matching.ensemble import ENSEMBLE
+from samesong.matching.ensemble import ENSEMBLE, ON_CPU
 from samesong.matching.evidence import Evidence, explain
 from samesong.matching.match import Match, Span, Verdict
 from samesong.matching.recording import shared_sound
@@ -40,7 +40,7 @@ def judge(
     if query.words and reference.words:
         gain = words.gain(query.words, reference.words)
     with progress.listening(None):
-        scorer = ENSEMBLE.prepare([query, reference], Compute(device="cpu"))
+        scorer = ENSEMBLE.prepare([query, reference], ON_CPU)
         (alignment,) = scorer.alignments(np.array([[0, 1]]))
     evidence, music = explain(scorer, alignment), float(alignment["score"])
     score = float(words.fuse(music, gain or 0))
@@ -67,6 +67,7 @@ def examine(
 ) -> Judgement:
     """What `compare` does, with the plot and the paths kept."""
     compute = Compute(threads, device)
+    listener_for(lyrics, compute)  # load the model once, or fail before the analysis
 
     def described(source: "Source | Track") -> Track:
         if isinstance(source, Track):
