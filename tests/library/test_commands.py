@@ -209,4 +209,4 @@ def test_completion_in_bash():
     )
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     output = subprocess.check_output(["bash", "-c", script], env=os.environ | {"PATH": path})
-    assert output.split() == [b"--no-save"]
+    assert output.split() == [b"--no-save", b"--no-lyrics"]

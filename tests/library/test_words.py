@@ -84,6 +84,13 @@ def test_search_agrees_with_compare(stocked, heard, run, songs):
         assert match | {"id": None} == pair
 
 
+def test_a_confirmed_match_of_words_claims_no_music(library):
+    library.add_tracks([("/hymn", song(2, GRACE))])
+    library.confirm(song(1, GRACE), "/hymn")
+    (match,) = library.search(song(1, GRACE))
+    assert (match.verdict, match.matched) == ("version", ("words",))
+
+
 def test_no_save_uses_known_words_and_remembers_nothing(stocked, heard, run, songs):
     assert "same words" in run("groups", songs, "--lyrics", "--no-save").stdout
     assert "same words" not in run("groups").stdout

@@ -75,6 +75,13 @@ def test_a_folder_with_no_model_or_a_damaged_one_is_named(tmp_path):
         listener_for(tmp_path, None)
 
 
+def test_a_misspelt_folder_is_named(tmp_path):
+    with pytest.raises(
+        UnavailableError, match="nowhere is neither a folder nor the name of a model"
+    ):
+        listener_for(tmp_path / "nowhere", None)
+
+
 def test_offline_with_no_model_says_what_to_do(tmp_path, monkeypatch):
     monkeypatch.setattr(hub.constants, "HF_HUB_OFFLINE", True)
     monkeypatch.setattr(hub.constants, "HF_HUB_CACHE", str(tmp_path))

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from samesong.cli.groups import print_groups
-from samesong.cli.options import command, compute_options, json_option
+from samesong.cli.options import command, compute_options, json_option, lyrics_options
 from samesong.cli.output import print_json
 from samesong.cli.serve import show
 from samesong.cli.terminal import say
@@ -22,8 +22,11 @@ from samesong.compute import Compute
 )
 @click.option("--serve", is_flag=True, help="Then show them on the web page.")
 @json_option
+@lyrics_options
 @compute_options
-def demo(keep: Path | None, serve: bool, as_json: bool, compute: Compute) -> None:
+def demo(
+    keep: Path | None, serve: bool, as_json: bool, lyrics: bool | str | None, compute: Compute
+) -> None:
     """Synthesise a few old tunes and group them.
 
     They differ in key, tempo and arrangement. Your library is left alone.
@@ -37,7 +40,7 @@ def demo(keep: Path | None, serve: bool, as_json: bool, compute: Compute) -> Non
     with tempfile.TemporaryDirectory(prefix="samesong-demo-") as scratch:
         files = write_demo(keep or Path(scratch, "tunes"))
         say(f"Synthesised {len(files)} performances of public-domain tunes.")
-        with Library(Path(scratch, "library"), compute=compute) as library:
+        with Library(Path(scratch, "library"), lyrics=lyrics, compute=compute) as library:
             found = library.groups(files)
         if as_json:
             print_json(found.to_json())

@@ -22,7 +22,17 @@ from samesong.cli.terminal import printable, say
 if TYPE_CHECKING:
     from samesong.library import Entry, Group, Groups, Library, Member
 
-COLUMNS = ("group", "id", "path", "duration", "artist", "title", "duplicate_of", "excerpt_of")
+COLUMNS = (
+    "group",
+    "id",
+    "path",
+    "duration",
+    "artist",
+    "title",
+    "duplicate_of",
+    "excerpt_of",
+    "same_words",
+)
 
 
 @command

@@ -1,6 +1,7 @@
 """From a dataset's entries to tracks: from the cache, from features or from audio."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -79,8 +80,9 @@ def _listen(
         return replace(track, words=words)
 
     numbers = [number for number in tracks if entries[number].files[0].suffix.lower() != FEATURES]
-    with progress.task("Listening", len(numbers)) as advance:
-        for number, track in zip(numbers, listener.each(with_words, numbers), strict=True):
+    heard = listener.each(with_words, numbers)
+    with progress.task("Listening", len(numbers)) as advance, closing(heard):
+        for number, track in zip(numbers, heard, strict=True):
             if isinstance(track, AudioError):
                 raise track
             tracks[number] = track

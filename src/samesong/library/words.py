@@ -8,6 +8,7 @@ import json
 import logging
 import os
 from collections.abc import Sequence
+from contextlib import closing
 from functools import cached_property
 from sqlite3 import Connection
 from typing import TYPE_CHECKING
@@ -116,7 +117,7 @@ def listen(
         return ()
     paths, seconds = [e.path for e in files.values()], [e.duration for e in files.values()]
     results, skipped = listening.each(type(listening).hear, paths, seconds), []
-    with progress.task("Listening", len(files)) as advance:
+    with progress.task("Listening", len(files)) as advance, closing(results):
         for entry, words in zip(files.values(), results, strict=True):
             if isinstance(words, AudioError):
                 skipped.append(scanning.Skipped(entry.path, words.reason))
@@ -124,6 +125,7 @@ def listen(
                 with transaction(db):
                     store(db, entry.digest, words)
             advance(1)
+    logging.getLogger("samesong").info("Tracks listened to: %d.", len(files) - len(skipped))
     return tuple(skipped)
 
 

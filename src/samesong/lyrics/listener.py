@@ -1,12 +1,13 @@
 """From a recording to its words."""
 
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from functools import lru_cache
 from itertools import islice
-from threading import Lock
+from threading import Event, Lock
 from typing import Any, TypeVar
 
+from samesong import progress
 from samesong.audio import Audio, Source
 from samesong.compute import Compute, run_ahead
 from samesong.errors import AudioError
@@ -27,6 +28,7 @@ class Listener:
     def __init__(self, model: str, compute: Compute | None = None) -> None:
         self.model = model
         self._compute = compute or Compute()
+        self._abandoned = Event()  # so that Ctrl-C does not wait for the end of a concert
         with _loading:
             self._whisper = _loaded(model, self._compute)
 
@@ -35,9 +37,13 @@ class Listener:
         seconds = windows.starts(duration)
         sounds = windows.cut(Audio(source), seconds)
         middles = [min(second + windows.SECONDS / 2, duration) for second in seconds]
-        for first in range(0, len(seconds), windows.SONG_WINDOWS):
-            song = middles[first : first + windows.SONG_WINDOWS]
-            yield from self._whisper.transcribe(list(islice(sounds, len(song))), song)
+        with progress.task("Listening", len(seconds)) as advance:
+            for first in range(0, len(seconds), windows.SONG_WINDOWS):
+                if self._abandoned.is_set():
+                    raise CancelledError
+                song = middles[first : first + windows.SONG_WINDOWS]
+                yield from self._whisper.transcribe(list(islice(sounds, len(song))), song)
+                advance(len(song))
 
     def hear(self, source: Source, duration: float) -> Words:
         return words_of(self.lines(source, duration))
@@ -56,4 +62,6 @@ class Listener:
                 except AudioError as error:
                     yield error
         finally:
+            self._abandoned.set()
             pool.shutdown(cancel_futures=True)
+            self._abandoned.clear()

@@ -42,8 +42,10 @@ class Match:
     @property
     def matched(self) -> tuple[str, ...]:
         """What the verdict rests on: "music", "words", both or neither."""
-        if self.verdict in ("unrelated", "same-words"):
-            return () if self.verdict == "unrelated" else ("words",)
+        if self.verdict == "unrelated":
+            return ()
+        if self.words and not self.spans:  # `same-words`, which a user may confirm as a version
+            return ("words",)
         return ("music", "words") if (self.words or 0) >= WORDS_MATCH else ("music",)
 
     @property
@@ -51,7 +53,7 @@ class Match:
         """Such as "2 semitones higher, 12% faster, 0:31-2:10 matches 0:18-2:09"."""
         if self.verdict == "unrelated":
             return ""
-        if self.verdict == "same-words":
+        if self.matched == ("words",):
             return "the words match but not the music: a radical cover, or another setting"
         steps, percent = abs(self.semitones), round(100 * abs(self.tempo - 1))
         key = f"{steps} semitone{'s' * (steps > 1)} {'higher' if self.semitones > 0 else 'lower'}"
