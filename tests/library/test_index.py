@@ -2,6 +2,7 @@
 
 import shutil
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
@@ -30,7 +31,7 @@ def filled(tmp_path_factory):
 def library(filled, tmp_path, monkeypatch):
     monkeypatch.setattr(shortlist, "FINALISTS", 8)
     monkeypatch.setattr(shortlist, "FINALISTS_A_PLACE", 0)
-    monkeypatch.setattr(shortlist, "PARTNERS", 4)
+    monkeypatch.setattr(shortlist, "PARTNERS", (4, 4))
     monkeypatch.setattr(shortlist, "MOST_UNSHORTLISTED", 20)
     monkeypatch.setattr(neighbours, "SHORTLISTED_TILE", 20)
     return samesong.Library(shutil.copytree(filled, tmp_path / "library"))
@@ -117,12 +118,12 @@ def test_a_damaged_index_is_reported_and_loses_no_match(library, caplog, damage)
 
 def test_groups_score_a_few_pairs_and_then_only_new_ones(library, scored):
     assert grouped(library) == GROUPS
-    assert sum(scored) < PAIRS / 5
+    assert sum(scored) < PAIRS / 4
     scored.clear()
     library.add_tracks([("/t", song(30, take=1))])
     assert library.pending() == COUNT + COVERED
     assert grouped(library) == [*GROUPS, ["/songs/30", "/t"]]
-    assert sum(scored) < 8
+    assert sum(scored) < COUNT / 2
 
 
 def test_interrupted_groups_go_on_where_they_stopped(library, monkeypatch):
@@ -139,6 +140,24 @@ def test_interrupted_groups_go_on_where_they_stopped(library, monkeypatch):
         library.groups()
     assert grouped(library) == GROUPS
     assert sum(tiles) - tiles[2] == PAIRS
+
+
+def test_versions_that_no_shortlist_pairs_meet_through_a_third(library, monkeypatch):
+    library.add_tracks([("/t", song(0, take=3))])
+    digests = sorted(entry.digest for entry in library.tracks())
+    ends = sorted(digests.index(library.find(path)[0].digest) for path in ("/t", "/covers/0"))
+    survivors = matching.survivors
+
+    def overlook(tracks, sketches, pairs, share, compute):
+        kept = survivors(tracks, sketches, pairs, 0.3, compute)
+        return kept[(kept != ends).any(axis=1)]
+
+    monkeypatch.setattr(matching, "survivors", overlook)
+    library.groups()
+    with database.opened(library.folder) as db:
+        lists = neighbours.furthest(db, neighbours.WHOLE_LIBRARY, np.array(digests), 0.1)
+    assert ends[1] in lists.neighbours().indices[ends[0], :2]
+    assert not lists.unfollowed().any()
 
 
 def test_exhaustive_groups_do_not_trust_shortlisted_scores(library, scored):

@@ -5,7 +5,8 @@ of all the scores that its recording has had, ties going to the lower digest, so
 on the order. It has `SPARE` places more than grouping reads. A neighbour that has left keeps its
 place and is passed over; only when the spare places run out does a recording join anew.
 
-In a large scope, most pairs are compared by their sketches alone, and have no score to offer.
+In a large scope, most pairs are compared by their sketches alone, and have no score to offer. Pairs
+that meet through a third recording are then scored too, and `reached` passes a list's own turn.
 """
 
 import json
@@ -69,7 +70,12 @@ class Lists:
     def pending(self) -> int:
         """How many pairs are still to be compared."""
         turns = np.sort(self.turns)
-        return int((turns.searchsorted(self.turns) - turns.searchsorted(self.reached)).sum())
+        left = turns.searchsorted(self.turns) - turns.searchsorted(self.reached)
+        return int(left.clip(min=0).sum())
+
+    def unfollowed(self) -> NDArray[np.bool_]:
+        """The shortlisted lists whose links are yet to be followed to other recordings."""
+        return (self.reached <= self.turns) & (self.share < 1)
 
     def tiles(self, side: int) -> Iterator[Integers]:
         """The pending pairs of rows, a tile at a time. Each counts as compared once it is taken."""
@@ -174,39 +180,51 @@ def complete(
     share = matching.scored_share(len(tracks)) if index else 1.0
     digests = np.array(tracks.digests, np.int64)
     lists = furthest(db, name, digests, share)
-    if not lists.pending():
+    if not (lists.pending() or lists.unfollowed().any()):
         return lists.neighbours()
     with alone(folder) if folder else nullcontext():
         if folder:
             lists = furthest(db, name, digests, share)  # another process may have got on with it
         lists.share = min(lists.share, share)
         sketches = index.sketches(tracks) if index and share < 1 else None
-        while pending := lists.pending():
+        while (pending := lists.pending()) or lists.unfollowed().any():
             scope = _restart(db, name, lists) if folder else None
-            with progress.task("Comparing", pending) as advance:
+            with progress.task("Comparing", pending) as advance, progress.within(advance):
                 for pairs in lists.tiles(SHORTLISTED_TILE if sketches else TILE):
-                    with progress.within(advance):
-                        touched = lists.merge(*_compare(tracks, sketches, pairs, share, compute))
-                    if scope is not None:
-                        with transaction(db, revises=False):
-                            lists.save(db, scope, touched)
+                    kept = (
+                        matching.survivors(tracks, sketches, pairs, share, compute)
+                        if sketches
+                        else pairs
+                    )
+                    _keep(db, scope, lists, lists.merge(kept, _scores(tracks, kept, compute)))
+            if (new := lists.unfollowed()).any():
+                _keep(db, scope, lists, _follow(lists, new, tracks, compute))
             lists.rejoin()
     return lists.neighbours()
 
 
-def _compare(
-    tracks: StoredTracks,
-    sketches: "list[matching.Sketch] | None",
-    pairs: Integers,
-    share: float,
-    compute: Compute,
-) -> tuple[Integers, NDArray[np.float32]]:
-    """The pairs that are worth a full score, and their scores."""
-    if sketches:
-        pairs = matching.survivors(tracks, sketches, pairs, share, compute)
+def _follow(
+    lists: Lists, new: NDArray[np.bool_], tracks: StoredTracks, compute: Compute
+) -> Integers:
+    """Score the pairs that meet through a third recording, and return the rows that changed."""
+    pairs = matching.second_hand(lists.neighbours(), new)
+    with progress.task("Following links", len(pairs)) as advance, progress.within(advance):
+        for first in range(0, len(pairs), TILE):
+            some = pairs[first : first + TILE]
+            lists.merge(some, _scores(tracks, some, compute))
+    lists.reached[new] = lists.turns[new] + 1
+    return np.union1d(pairs, np.flatnonzero(new))
+
+
+def _scores(tracks: StoredTracks, pairs: Integers, compute: Compute) -> NDArray[np.float32]:
     rows, local = np.unique(pairs, return_inverse=True)
-    some = [tracks[row] for row in rows]
-    return pairs, matching.score_pairs(some, local.reshape(-1, 2), compute)
+    return matching.score_pairs([tracks[row] for row in rows], local.reshape(-1, 2), compute)
+
+
+def _keep(db: Connection, scope: int | None, lists: Lists, rows: Integers) -> None:
+    if scope is not None:
+        with transaction(db, revises=False):
+            lists.save(db, scope, rows)
 
 
 def _restart(db: Connection, name: bytes, lists: Lists) -> int:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from samesong.matching.setlist import locate as locate
     from samesong.matching.shortlist import is_worthwhile as is_worthwhile
     from samesong.matching.shortlist import scored_share as scored_share
+    from samesong.matching.shortlist import second_hand as second_hand
     from samesong.matching.shortlist import survivors as survivors
     from samesong.matching.sketches import Sketch as Sketch
     from samesong.matching.sketches import sketch as sketch
@@ -43,6 +44,7 @@ _HOMES = {
     "score_pairs": "ensemble",
     "scored_share": "shortlist",
     "search": "ranking",
+    "second_hand": "shortlist",
     "sketch": "sketches",
     "survivors": "shortlist",
 }

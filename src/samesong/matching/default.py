@@ -3,7 +3,7 @@
 import numpy as np
 
 from samesong.fusion.matrices import Graph, Matrix
-from samesong.fusion.sparse import Sparse, own_places
+from samesong.fusion.sparse import Sparse, own_places, partners
 from samesong.fusion.walk import propagate, transitions
 from samesong.matching import words
 from samesong.matching.collection import Collection
@@ -21,15 +21,17 @@ BACKGROUND_PRIOR = 25  # usual scores counted in, so that a small collection kee
 
 
 def backgrounds(scores: Matrix) -> Graph:
-    """How much higher than usual each track scores with the strangers of this collection."""
-    offsets = np.zeros(len(scores), np.float32)
-    if isinstance(scores, Sparse):  # it holds no usual strangers
-        return offsets
-    for track, row in enumerate(scores):
-        if len(strangers := row[(row < STRANGERS_UNDER) & (np.arange(len(row)) != track)]):
-            excess = np.quantile(strangers, [0.5, 0.9]).mean() - USUAL_BACKGROUND
-            offsets[track] = excess * len(strangers) / (len(strangers) + BACKGROUND_PRIOR)
-    return offsets
+    """How much higher than usual each track scores with the strangers of this collection.
+
+    A `Sparse` row has only the best strangers, so what is usual is read from the other rows.
+    """
+    levels, counts = np.zeros((2, len(scores)))
+    for track, row in enumerate(np.asarray(scores)):
+        others = partners(scores, slice(track, track + 1))[0] != track
+        if len(strangers := row[(row < STRANGERS_UNDER) & others]):
+            levels[track], counts[track] = np.quantile(strangers, [0.5, 0.9]).mean(), len(strangers)
+    usual = np.median(levels) if isinstance(scores, Sparse) else USUAL_BACKGROUND
+    return np.asarray((levels - usual) * counts / (counts + BACKGROUND_PRIOR), np.float32)
 
 
 def rerank(scores: Matrix) -> Graph:

@@ -1,5 +1,6 @@
 """The cascade: among many tracks, coarse scores choose the few that are scored in full."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,17 +9,22 @@ from numpy.typing import NDArray
 from samesong import progress
 from samesong.compute import Compute
 from samesong.descriptors import Track
+from samesong.matching import chance
+from samesong.matching.neighbours import NEIGHBOURS, Neighbours
 from samesong.matching.sketches import Sketch, coarse_scores
 
 Integers = NDArray[np.int64]
 
 FINALISTS = 256  # of a search: about as much work as the sketches of 50,000 tracks
 FINALISTS_A_PLACE = 4  # when many results are asked for
-PARTNERS = 40  # of a track, when a collection is grouped: a few more than its list holds
+PARTNERS = 40, 100  # of a track that is grouped: the least, which fills its list, and the most
+GROUPED_PAIRS = 200_000  # a few minutes of work, within which a track gets the most partners
+LEADS = 4  # of a track's best links, whose other ends are compared with each other
+FALSE_LEADS = 0.3  # of a track, which chance may supply
 MOST_UNSHORTLISTED = 300  # tracks that are grouped by all their pairs: about a minute of work
 QUERIES_AT_ONCE = 128
 # A shortlist of a share s of the strangers holds about s ** OVERLOOKING of their best full scores.
-OVERLOOKING = 0.2
+OVERLOOKING = 0.25
 
 
 def finalists(
@@ -39,7 +45,9 @@ def is_worthwhile(tracks: int) -> bool:
 
 def scored_share(tracks: int) -> float:
     """The share of the pairs among so many tracks that grouping scores in full."""
-    return PARTNERS / tracks if tracks > MOST_UNSHORTLISTED else 1.0
+    if tracks <= MOST_UNSHORTLISTED:
+        return 1.0
+    return float(np.clip(2 * GROUPED_PAIRS / tracks, *PARTNERS)) / tracks
 
 
 def survivors(
@@ -69,6 +77,21 @@ def survivors(
     return pairs[np.concatenate(kept)]
 
 
+def second_hand(lists: Neighbours, new: NDArray[np.bool_]) -> Integers:
+    """The unlisted pairs that both resemble a third track, where one of the three is `new`.
+
+    Two versions too unlike for their sketches to agree often meet in this way.
+    """
+    count = len(new)
+    strong = lists.scores[:, :LEADS] >= chance.bar(FALSE_LEADS / count)
+    first, second = np.triu_indices(LEADS, 1)
+    thirds, which = np.nonzero(strong[:, second])
+    pairs = np.sort([lists.indices[thirds, places[which]] for places in (first, second)], axis=0).T
+    pairs = pairs[new[thirds] | new[pairs].any(axis=1)]
+    numbers = np.setdiff1d(pairs @ (count, 1), lists.links()[0] @ (count, 1))
+    return np.column_stack(np.divmod(numbers, count))
+
+
 def witnessed(others: int, share: float) -> int:
     """Of how many strangers a shortlist's best scores are the best, if it took this share."""
-    return int(np.ceil(others * share**OVERLOOKING))
+    return max(round(others * math.pow(share, OVERLOOKING)), min(others, NEIGHBOURS))
