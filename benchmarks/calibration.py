@@ -47,6 +47,7 @@ def quantile_line(terms, values, share):
 
 
 def fit(strengths, terms):
+    terms = terms[:, :-1]  # music says nothing about the weight of being tuneless
     high = quantile_line(terms, strengths, chance.HIGH_SHARE)
     return high, quantile_line(terms[:, :3], terms @ high - strengths, 0.5)
 

@@ -22,6 +22,10 @@ HIGH = (0.762, 0.34, 0.1, 0.415, 0.318, 0.532)
 WIDTH = (0.175, 0.108, -0.023)
 # The traits of music. Beyond them, as for noise or a drone, the fit would be a guess.
 TRAIT_RANGE = ((2.5, 0.25, 0.45, -1.3), (7.5, 0.8, 0.95, -0.5))
+# Speech, drums and noise are all much like their own kind. They are told from music by harmony
+# that is more smeared than it is slow: by 0.14 or more, where songs stay under 0.
+TUNELESS_AT = 0.15
+TUNELESS = 0.5  # of strength, which a wholly tuneless track loses: about 1.8 of score
 
 # One unrelated pair in a thousand passes TAIL_START, and e times fewer each TAIL_SCALE further on.
 TAIL_START = 3.54
@@ -35,18 +39,26 @@ _VIEW = View((("hpcp", 1.0), ("melody", 0.5), ("bass", 0.4)))
 
 
 def traits(track: Track) -> Floats:
-    """Four numbers: the log of its sounding frames; how alike successive ones are; how much they
-    vary; and the log of how alike any two are, which is high for a track of few chords."""
+    """Five numbers: the log of its sounding frames; how alike successive ones are; how much they
+    vary; the log of how alike any two are, which is high for few chords; and how tuneless it is."""
     frames = _VIEW.frames(track).astype(np.float64)
-    frames = frames[frames.any(axis=1)]
-    if len(frames) < 4:
-        return np.array(TRAIT_RANGE[0])
+    sounding = frames.any(axis=1)
+    frames = frames[sounding]
+    if len(frames) < 5:
+        return np.array([*TRAIT_RANGE[0], 0.0])
+    # A stack sounds if any of its frames does, so scattered sounds make a long track.
+    length = np.count_nonzero(np.convolve(sounding, np.ones(5), "same"))
     varying = frames - frames.mean(axis=0)
-    energy = np.einsum("ij,ij", varying, varying) + 1e-9
+    covariance = np.einsum("ij,ik", varying, varying)  # BLAS would leave its threads spinning
+    energy = np.trace(covariance) + 1e-9
     slowness = np.einsum("ij,ij", varying[1:], varying[:-1]) / energy
     variety = energy / np.einsum("ij,ij", frames, frames)
-    sameness = np.log(np.linalg.norm(varying.T @ varying) / energy + 1e-9)
-    return np.array([np.log(len(frames)), slowness, variety, sameness]).clip(*TRAIT_RANGE)
+    sameness = np.log(np.square(covariance / energy).sum() + 1e-9) / 2
+    # Gliding pitch fills neighbouring semitones: the two broadest shapes around the twelve.
+    shapes = np.square(np.abs(np.fft.rfft(frames[:, :12]))).sum(axis=0)
+    smear = shapes[1:3].sum() / (shapes.sum() + 1e-9)
+    tuneless = np.clip((smear - slowness) / TUNELESS_AT, 0, 1)
+    return np.append(np.clip([np.log(length), slowness, variety, sameness], *TRAIT_RANGE), tuneless)
 
 
 def terms(query: Floats, reference: Floats) -> Floats:
@@ -59,7 +71,7 @@ def standardise(
     strength: Floats, terms: Floats, high: ArrayLike = HIGH, width: ArrayLike = WIDTH
 ) -> Floats:
     """The scores of pairs that have these strengths and terms."""
-    above = strength - (terms * np.asarray(high)).sum(axis=1)
+    above = strength - (terms * np.append(high, TUNELESS)).sum(axis=1)
     return np.asarray(HIGH_SCORE * (1 + above / (terms[:, :3] * np.asarray(width)).sum(axis=1)))
 
 

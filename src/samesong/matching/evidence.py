@@ -20,6 +20,8 @@ RIVAL_SHARE = 0.8  # of the best path's score
 CORRIDOR = 4  # cells either side of a path that belong to it
 STEADY_CELLS = 1.5  # from a straight line, within which a path keeps a steady tempo
 STEADY_SHARE = 0.75  # of a path that must, for the line to stand in for it
+END_SHARE = 0.4  # of a path's mean likeness: its ends are trimmed while they have less
+EDGE_BONUS = 0.8  # of summed likeness: a passage is likely to begin or end with its track
 FURTHER_SECONDS = 10.0  # of unbroken matches, which a further span must be worth
 FURTHER_SHARE = 0.75  # of the first span's likeness, which a further span must have
 
@@ -138,7 +140,7 @@ def _rivals(plot: NDArray[np.bool_], settings: Settings) -> list[Cells]:
 def _trim(cells: Cells, query: Side, reference: Side, window: int) -> tuple[Cells, float]:
     """A path of stacks as one of frames, less the ends that it reached by luck, and its likeness.
 
-    What is kept is the run in which the frames are, on balance, at least half as alike as usual.
+    What is kept is the run in which the frames are, on balance, `END_SHARE` as alike as usual.
     """
     steps = np.arange(1, window)[:, None]
     middle = window // 2
@@ -146,7 +148,9 @@ def _trim(cells: Cells, query: Side, reference: Side, window: int) -> tuple[Cell
     path = np.vstack([path, path[-1] + steps[: window - 1 - middle]])
     path = _straightened(path, len(query.frames), len(reference.frames), window)
     alike = np.einsum("ij,ij->i", query.moves[path[:, 0]], reference.moves[path[:, 1]])
-    sums = np.concatenate([[0], np.cumsum(alike - alike.mean() / 2)])
+    sums = np.concatenate([[0], np.cumsum(alike - END_SHARE * alike.mean())])
+    sums[0] -= EDGE_BONUS * (path[0] == 0).any()
+    sums[-1] += EDGE_BONUS * (path[-1] + 1 == (len(query.frames), len(reference.frames))).any()
     end = int((sums - np.minimum.accumulate(sums))[1:].argmax()) + 1
     start = int(sums[:end].argmin())
     return path[start:end], float(alike[start:end].mean())

@@ -103,13 +103,15 @@ def _strength(
     if tracks == 2 or score == np.inf:
         return score
     within = (links >= side.start) & (links < side.stop)
-    other = within[:, 0] != within[:, 1]
+    across = within[:, 0] != within[:, 1]
+    other = across.copy()
     sizes = [len(side) if end in side else tracks - len(side) for end in edge]
     for end, size in zip(edge, sizes, strict=True):
         if size > 1:
             other &= (links[:, 0] != end) & (links[:, 1] != end)
     second = scores[other.argmax()] if other.any() else -np.inf
     if second < SECOND_LINK and min(sizes) > 1:
-        return score - 1e6  # it fails, and the weakest such edge fails first
+        # It fails. Of several that do, the one with the fewest links across is cut first.
+        return float((scores[across] >= SECOND_LINK).sum() + score / 100 - 1e6)
     sway = np.clip(second - SECOND_LINK, -SECOND_SWAY, SECOND_SWAY)
     return float(score + sway - best_of(min(sizes[0] * sizes[1], MOST_TRIES)))

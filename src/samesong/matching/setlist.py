@@ -12,11 +12,13 @@ from samesong.compute import Compute
 from samesong.descriptors import Track
 from samesong.descriptors.track import FINGERPRINT_DECIBELS, FINGERPRINT_SECONDS
 from samesong.matching import words
+from samesong.matching.chance import EXCESS_RANGE
 from samesong.matching.ensemble import ENSEMBLE, ON_CPU, score_pairs
 from samesong.matching.evidence import explain
 from samesong.matching.pieces import Piece, cut, windows
 from samesong.matching.ranking import add_gains, scores_against, search_bar
 from samesong.matching.sketches import Sketch
+from samesong.matching.verdicts import PAIR_BAR
 
 WINDOW_SECONDS = 100.0  # short enough to lie mostly within one song
 PROMISING = 1.5  # a window this far under the bar may clear it once it has grown to its song
@@ -62,8 +64,10 @@ def locate(
     parts = windows(recording, WINDOW_SECONDS)
     bars, nominated = [], []
     scores = scores_against([part.track for part in parts], tracks, compute or Compute(), sketches)
+    # A few tracks say little about one window's background, but all the windows together do.
+    least = PAIR_BAR + float(np.clip(np.median(scores), 0, EXCESS_RANGE[1]))
     for window, row in enumerate(scores):
-        bars.append(search_bar(row, len(tracks)) - LENIENCY)
+        bars.append(max(search_bar(row, len(tracks)), least) - LENIENCY)
         if gains := lookup(parts[window].track.words):
             add_gains(row, parts[window].track, tracks, gains, compute or Compute())
         nominated += [
