@@ -18,8 +18,15 @@ PAIRS = (COUNT + COVERED) * (COUNT + COVERED - 1) // 2
 GROUPS = [[f"/covers/{n}", f"/songs/{n}"] for n in range(COVERED)]
 
 
+@pytest.fixture(scope="module", autouse=True)
+def small_shelves():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(index, "SHELF", 8)
+        yield
+
+
 @pytest.fixture(scope="module")
-def filled(tmp_path_factory):
+def filled(tmp_path_factory, small_shelves):
     library = samesong.Library(tmp_path_factory.mktemp("filled"))
     library.add_tracks((f"/songs/{n}", song(n)) for n in range(COUNT))
     covers = (song(n, take=1, semitones=n, tempo=1.1) for n in range(COVERED))
@@ -53,6 +60,16 @@ def scored(monkeypatch):
 
 def found(library, number):
     return sorted(match.path for match in library.search(song(number, take=2, semitones=3)))
+
+
+def digests(library, numbers):
+    paths = {f"/songs/{n}" for n in numbers}
+    return {entry.digest for entry in library.tracks() if entry.path in paths}
+
+
+def shelved(library):
+    with database.opened(library.folder) as db:
+        return set(index.read(db))
 
 
 def grouped(library, **options):
@@ -91,29 +108,38 @@ def test_the_index_follows_another_writer(library):
     other.remove("/songs/5")
     other.add_tracks([("/new", song(5, take=1)), ("/songs/6", song(500))])
     assert [found(library, n) for n in (5, 6, 500)] == [["/new"], [], ["/songs/6"]]
-    with database.opened(library.folder) as db:
-        assert len(index.read(db)) == COUNT + COVERED
+    assert shelved(library) == digests(library, range(COUNT - 1)) - digests(library, [6])
 
 
-def test_a_recording_is_never_kept_without_its_sketch(library, monkeypatch):
+def test_only_the_newest_tracks_are_sketched_for_a_search(library, monkeypatch):
+    sketched, sketch = [], matching.sketch
+    monkeypatch.setattr(matching, "sketch", lambda track: sketched.append(track) or sketch(track))
+    assert found(library, 1) == found(library, 1) == GROUPS[1]
+    assert len(sketched) == (COUNT + COVERED + 1) % index.SHELF
+
+
+def test_a_shelf_is_written_with_its_last_recording_or_neither_is(library, monkeypatch):
     def interrupt(track):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(matching, "sketch", interrupt)
-    with pytest.raises(KeyboardInterrupt):
-        library.add_tracks([("/new", song(500))])
-    assert library.count() == COUNT + COVERED
-    assert library.check().ok
+    new = [(f"/new/{n}", song(500 + n)) for n in range(3)]
+    library.add_tracks(new[:2])
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(matching, "sketch", interrupt)
+        library.add_tracks(new[2:])
+    assert (library.count(), len(shelved(library))) == (46, 39)
+    library.add_tracks(new[2:])
+    assert shelved(library) == {entry.digest for entry in library.tracks()}
 
 
-@pytest.mark.parametrize("damage", ["UPDATE sketches SET packed = x'00'", "DELETE FROM sketches"])
-def test_a_damaged_index_is_reported_and_loses_no_match(library, caplog, damage):
+def test_a_damaged_shelf_loses_no_match_and_is_mended_as_check_says(library):
     with database.opened(library.folder) as db:
-        db.execute(f"{damage} WHERE recording = 6")
+        db.execute("UPDATE shelves SET packed = zeroblob(length(packed)) WHERE number = 0")
     assert found(library, 5) == ["/songs/5"]
-    assert "index is damaged" in caplog.text
     (problem,) = library.check().problems
-    assert problem.startswith("/songs/5:")
+    library.remove(problem.split()[-1])
+    assert library.check().ok
+    assert digests(library, [5]) < shelved(library)
 
 
 def test_groups_score_a_few_pairs_and_then_only_new_ones(library, scored):
@@ -144,8 +170,8 @@ def test_interrupted_groups_go_on_where_they_stopped(library, monkeypatch):
 
 def test_versions_that_no_shortlist_pairs_meet_through_a_third(library, monkeypatch):
     library.add_tracks([("/t", song(0, take=3))])
-    digests = sorted(entry.digest for entry in library.tracks())
-    ends = sorted(digests.index(library.find(path)[0].digest) for path in ("/t", "/covers/0"))
+    rows = sorted(entry.digest for entry in library.tracks())
+    ends = sorted(rows.index(library.find(path)[0].digest) for path in ("/t", "/covers/0"))
     survivors = matching.survivors
 
     def overlook(tracks, sketches, pairs, share, compute):
@@ -155,7 +181,7 @@ def test_versions_that_no_shortlist_pairs_meet_through_a_third(library, monkeypa
     monkeypatch.setattr(matching, "survivors", overlook)
     library.groups()
     with database.opened(library.folder) as db:
-        lists = neighbours.furthest(db, neighbours.WHOLE_LIBRARY, np.array(digests), 0.1)
+        lists = neighbours.furthest(db, neighbours.WHOLE_LIBRARY, np.array(rows), 0.1)
     assert ends[1] in lists.neighbours().indices[ends[0], :2]
     assert not lists.unfollowed().any()
 

@@ -11,7 +11,7 @@ from samesong import descriptors
 from samesong.compute import Compute
 from samesong.descriptors import Track
 from samesong.errors import AudioError
-from samesong.library import index, recordings
+from samesong.library import recordings
 from samesong.library.database import transaction
 from samesong.library.scanning import UNREADABLE, File, Skipped, is_gone
 
@@ -118,8 +118,6 @@ def copy(source: Connection, db: Connection, files: Iterable[File]) -> None:
                 db.execute(
                     f"INSERT OR IGNORE INTO {table} VALUES ({','.join('?' * len(row))})", row
                 )
-            track = recordings.StoredTracks(db, [entry.digest])[0]
-            index.write(db, entry.recording, entry.digest, track)
             own_id = entry.own_id if entry.file.target == file.target else None
             _place(db, file, entry.recording, own_id, entry.artist, entry.title, entry.sample)
 

@@ -35,7 +35,7 @@ def check(db: Connection) -> Report:
     query = "SELECT count(*), count(*) FILTER (WHERE version < ?) FROM recordings"
     count, outdated = db.execute(query, (descriptors.VERSION,)).fetchone()
     problems = [*_loose_rows(db), *_damaged_descriptors(db, count), *_damaged_lists(db)]
-    problems += _damaged_sketches(db)
+    problems += _damaged_shelves(db)
     files = entries.select(db)
     missing = tuple(entry for entry in files if entry.missing)
     return Report(len(files), count, missing, outdated, tuple(problems))
@@ -59,11 +59,12 @@ def _damaged_descriptors(db: Connection, count: int) -> Iterator[str]:
             advance(1)
 
 
-def _damaged_sketches(db: Connection) -> Iterator[str]:
-    lost = set(recordings.StoredTracks(db).digests).difference(index.read(db))
-    for files in entries.by_digest(db, lost).values():
-        for entry in files:
-            yield f"{entry.path}: its place in the index is damaged: remove it and add it again"
+def _damaged_shelves(db: Connection) -> Iterator[str]:
+    query = "SELECT number, checksum, contents, packed FROM shelves"
+    for shelf, checksum, *values in db.execute(query):
+        if checksum != index.checksum_of(*values):
+            for entry in entries.select(db, f"number / {index.SHELF} = ?", shelf, page="LIMIT 1"):
+                yield f"a damaged part of the index slows searches: remove and add {entry.path}"
 
 
 def _damaged_lists(db: Connection) -> Iterator[str]:

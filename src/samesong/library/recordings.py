@@ -79,7 +79,7 @@ def store(db: Connection, track: Track, *, renews: int | None = None) -> int:
     digest = digest_of(packed)
     number = find(db, digest)
     if renews is not None:
-        if number not in (None, renews):
+        if number is not None and number != renews:
             _absorb(db, renews, number)
         number = renews
     values = (digest, descriptors.VERSION, track.duration)
@@ -91,20 +91,24 @@ def store(db: Connection, track: Track, *, renews: int | None = None) -> int:
         query = "UPDATE recordings SET digest = ?, version = ?, duration = ? WHERE number = ?"
         db.execute(query, (*values, number))
     db.execute("REPLACE INTO descriptors VALUES (?, ?)", (number, packed))
-    index.write(db, number, digest, track)
+    _reshelve(db, [number])
     return number
 
 
 def drop_unused(db: Connection, numbers: set[int]) -> None:
     """Delete those of these recordings that are left with no file."""
-    db.executemany(
+    query = (
         "DELETE FROM recordings WHERE number = ? "
-        "AND NOT EXISTS (SELECT 1 FROM files WHERE recording = number)",
-        [(number,) for number in numbers],
+        "AND NOT EXISTS (SELECT 1 FROM files WHERE recording = number)"
     )
+    _reshelve(db, [number for number in numbers if db.execute(query, (number,)).rowcount])
 
 
-def _absorb(db: Connection, kept: int, other: int | None) -> None:
+def _reshelve(db: Connection, numbers: list[int]) -> None:
+    index.update(db, numbers, lambda digest: StoredTracks(db, [digest])[0])
+
+
+def _absorb(db: Connection, kept: int, other: int) -> None:
     """Make one of two recordings that a new analysis shows to be the same sound."""
     query = "SELECT id FROM recordings WHERE number = ?"
     new, old = (db.execute(query, (number,)).fetchone()[0] for number in (kept, other))
@@ -116,6 +120,7 @@ def _absorb(db: Connection, kept: int, other: int | None) -> None:
         )
     db.execute("UPDATE files SET recording = ? WHERE recording = ?", (kept, other))
     db.execute("DELETE FROM recordings WHERE number = ?", (other,))
+    _reshelve(db, [other])
 
 
 class StoredTracks(Sequence[Track]):

@@ -22,14 +22,13 @@ CREATE TABLE descriptors (
     recording INTEGER PRIMARY KEY REFERENCES recordings ON DELETE CASCADE,
     packed BLOB NOT NULL
 );
--- The coarse index, with a row for each piece of a recording: see index.py.
-CREATE TABLE sketches (
-    recording INTEGER NOT NULL REFERENCES recordings ON DELETE CASCADE,
-    digest INTEGER NOT NULL,
+-- The coarse index: see index.py.
+CREATE TABLE shelves (
+    number INTEGER PRIMARY KEY,
     checksum INTEGER NOT NULL,
+    contents BLOB NOT NULL,
     packed BLOB NOT NULL
 );
-CREATE INDEX sketches_by_recording ON sketches (recording);
 
 -- Lyrics: see words.py. A recording that has been listened to has a row, even an instrumental.
 CREATE TABLE words (

@@ -7,6 +7,7 @@ mean logarithm of all their scores is standardised against what chance gives two
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -84,7 +85,8 @@ class Scorer:
         self._counts = np.array([len(parts) for parts in cut], np.int64)
         self._firsts = np.cumsum(self._counts) - self._counts
         self._scout = self._pack(ensemble.scout)
-        self._views = [self._pack(view) for view, _ in ensemble.views]
+        self._views: list[Sequences] = []
+        self._batches = 0
         plain = Sequences.join(
             [self._scout[row] for row in range(0, len(self._scout), len(ensemble.stretches))],
             ensemble.scout.settings,
@@ -119,7 +121,8 @@ class Scorer:
         swap = self._digests[parts[:, 0]] > self._digests[parts[:, 1]]
         ordered = np.where(swap[:, None], parts[:, ::-1], parts)
         shifts, stretches = self._find_key_and_tempo(ordered)
-        points = np.hstack([self._run(view, ordered, stretches, shifts) for view in self._views])
+        views = self._fine_views(ordered * len(self._ensemble.stretches) + stretches)
+        points = np.hstack([self._run(view, ordered, stretches, shifts) for view in views])
         logs = np.log(points + SCORE_FLOOR)
         logs = np.maximum(logs, logs.max(axis=1, keepdims=True) - WEAKEST_VIEW)
         strength = (logs * [weight for _, weight in self._ensemble.views]).sum(axis=1)
@@ -153,9 +156,20 @@ class Scorer:
         scores = align(sequences, jobs, dmax=False, compute=self._compute).qmax
         return scores.reshape(shifts.shape).astype(np.float64)
 
-    def _pack(self, view: View) -> Sequences:
-        stretches = self._ensemble.stretches
-        frames = (view.frames(piece.track, s) for piece in self.pieces for s in stretches)
+    def _fine_views(self, forms: Integers) -> list[Sequences]:
+        """A first batch is often the only one, and gets just its `forms`. The second gets all."""
+        self._batches += 1
+        if self._batches <= 2:
+            wanted = set(forms.ravel().tolist()) if self._batches == 1 else None
+            self._views = [self._pack(view, wanted) for view, _ in self._ensemble.views]
+        return self._views
+
+    def _pack(self, view: View, wanted: set[int] | None = None) -> Sequences:
+        """Each piece at each stretch. A form that is not `wanted` is left empty."""
+        frames = (
+            view.frames(piece.track, stretch) if wanted is None or form in wanted else ()
+            for form, (piece, stretch) in enumerate(product(self.pieces, self._ensemble.stretches))
+        )
         return Sequences.pack(frames, view.settings)
 
 

@@ -51,9 +51,10 @@ def draw(track: Track, stretch: float = 1.0) -> bytes:
     folded = joint.reshape(-1, len(VIEW.weights), 12).sum(axis=1)
     frames = quantise(movement(folded, CONTRAST, REACH), VIEW.settings.window)
     signed = frames.astype(np.float64) - OFFSET
-    energy = np.vdot(signed, signed) + 1
-    alike = [np.vdot(signed[lag:], signed[:-lag]) / energy for lag in (1, 2)]
-    narrow = np.log(np.square(signed.T @ signed / energy).sum() + 0.01)
+    covariance = np.einsum("ij,ik", signed, signed)  # BLAS would leave its threads spinning
+    energy = np.trace(covariance) + 1
+    alike = [np.einsum("ij,ij", signed[lag:], signed[:-lag]) / energy for lag in (1, 2)]
+    narrow = np.log(np.square(covariance / energy).sum() + 0.01)
     return np.array((joint.sum(axis=0), (*alike, narrow)), SUMMARY).tobytes() + frames.tobytes()
 
 
