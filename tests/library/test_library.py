@@ -56,9 +56,9 @@ def test_without_saving_no_library_is_made(library, songs):
 
 
 @pytest.mark.parametrize("method", ["tlsfp", "snf-3"])
-def test_other_methods_store_no_scores(stocked, method):
+def test_other_methods_share_the_default_scores(stocked, method):
     assert names(stocked.groups(method=method)) == PAIRS
-    assert stocked.pending() == 10
+    assert stocked.pending() == 0
 
 
 def test_an_unknown_method_is_refused_before_any_work(library, songs):
