@@ -64,9 +64,8 @@ class Bench:
         print("| | MAP, pair scores | MAP, `default` |\n|---|---|---|")
         for name, rows in self.sets.items():
             scores, works = self.scores[np.ix_(rows, rows)], self.both.works[rows]
-            print(
-                f"| {name} | {measure(scores, works).map:.3f} | {measure(rerank(scores), works).map:.3f} |"
-            )
+            before, after = (measure(x, works).map for x in (scores, rerank(scores)))
+            print(f"| {name} | {before:.3f} | {after:.3f} |")
         print(f"| 30-second excerpts | {self.excerpt_map():.3f} | |")
 
     def grouped(self, rows):
@@ -162,7 +161,7 @@ class Bench:
             print(f"| {draw} | {len(named)} | {wrong} | {outside:.1f} s |")
 
     def ablation(self):
-        """Without one part. The scale is not refitted, so the collection's background is removed."""
+        """Without one part, and without refitting the score's scale."""
 
         def without(view):
             kept = [(other, weight) for other, weight in ENSEMBLE.views if other != view]
@@ -178,9 +177,7 @@ class Bench:
             "Two keys": replace(ENSEMBLE, scout=replace(ENSEMBLE.scout, keys=2)),
             "One key": replace(ENSEMBLE, scout=replace(ENSEMBLE.scout, keys=1)),
         }
-        print(
-            "| | Covers | Arrangements | Excerpts | Covers above every stranger | ms a pair of songs |"
-        )
+        print("| | Covers | Arrangements | Excerpts | Covers above all strangers | ms a pair |")
         print("|---|---|---|---|---|---|")
         all_scores(self.covers.tracks[:2])  # compile
         same = self.covers.works[:, None] == self.covers.works

@@ -11,10 +11,12 @@ import platform
 import re
 import sys
 import time
+from importlib.util import find_spec
 from pathlib import Path
 from statistics import median
 
 import numpy as np
+from kernel import essentia_seconds
 
 import samesong
 from samesong.alignment import Graded, Sequences, Settings, align
@@ -139,6 +141,8 @@ def main():
                 rng, f"{kind}, {name} frames", settings, lengths, int(share * tracks)
             )
     print()
+    if find_spec("essentia"):
+        print(f"Essentia, 500 frames, one core: {1 / essentia_seconds(500):.2f} pairs/s\n")
     sys.exit(bool(wrong + check_settings(rng)))
 
 

@@ -65,7 +65,7 @@ def _lowest_bar(tracks: int, pairs: Pairs, scores: NDArray[np.float64]) -> float
     """
     firsts = np.sort(np.unique(pairs, return_index=True)[1]) // 2
     bars = group_bar(tracks, np.arange(1, len(firsts) + 1) / 2)
-    return float(bars[scores[firsts] >= bars].min(initial=group_bar(tracks)))
+    return float(bars[scores[firsts] >= bars].min(initial=float(group_bar(tracks))))
 
 
 def find_groups(
