@@ -1,5 +1,8 @@
 """The command line: parse, call, present. A command's module loads NumPy only when it runs."""
 
+import atexit
+import gc
+import os
 from importlib import import_module
 
 import click
@@ -43,3 +46,8 @@ class _Commands(click.Group):
 @click.version_option(package_name="samesong")
 def main() -> None:
     """Find cover versions of songs, whatever their key, tempo or arrangement."""
+    # A fifth of a short command otherwise goes to BLAS threads that spin and to sweeping, again and
+    # again, the objects that importing Numba makes.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
