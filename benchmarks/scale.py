@@ -1,0 +1,214 @@
+"""Search, locate and group a large library: real recordings hidden among synthetic tracks.
+
+python benchmarks/scale.py --tracks N [--json] [--covers COVERS80] [--only search locate groups]
+"""
+
+import argparse
+import json
+import os
+import shutil
+import statistics
+import tempfile
+import time
+from collections import Counter
+from itertools import combinations
+from pathlib import Path
+
+import music
+import numpy as np
+import synthetic
+from library import SAMESONG, measure
+
+import samesong
+from samesong import audio
+from samesong.library import database
+from samesong.library.index import Index
+from samesong.library.recordings import StoredTracks
+from samesong.matching import chance, ranking, score_pairs
+from samesong.matching.pieces import cut
+
+DATA = Path(os.environ.get("SAMESONG_DATA", Path(__file__).parents[2] / "shared" / "data"))
+UNSEEN = 10**9  # the seeds of synthetic queries begin here
+TIMED_QUERIES = 7
+CONCERT_SONGS = 6
+BATCH = 1000
+
+
+def build(folder, real, count):
+    """Paths are /real/WORK/N and /synthetic/N/N. A library that is begun is carried on."""
+    library = samesong.Library(folder)
+    if not library.count():
+        library.add_tracks((place(real, row), track) for row, track in enumerate(real.tracks))
+    if library.count() > count or library.count("/real/") != len(real):
+        raise SystemExit(f"{folder} has too many tracks, or other real ones")
+    for first in range(library.count(), count, BATCH):
+        seeds = range(first, min(first + BATCH, count))
+        library.add_tracks((f"/synthetic/{n}/{n}", synthetic.track(n)) for n in seeds)
+    return library
+
+
+def place(real, row):
+    return f"/real/{real.works[row]}/{row}"
+
+
+def work(path):
+    return Path(path).parent.name
+
+
+def spread(count, wanted):
+    return np.unique(np.linspace(0, count - 1, wanted).astype(int)).tolist()
+
+
+def size(library, real, args):
+    minutes = sum(entry.duration for entry in library.tracks()) / 60
+    total = sum(file.stat().st_size for file in library.folder.iterdir())
+    return {"kilobytes_per_four_minutes": total / 1000 / (minutes / 4)}
+
+
+def search(library, real, args):
+    """From the audio file, so that each time includes its analysis."""
+    files = [real.paths[row] for row in spread(len(real), TIMED_QUERIES)]
+    library.search(files[0])
+    seconds = []
+    for file in files:
+        start = time.perf_counter()
+        library.search(file)
+        seconds.append(time.perf_counter() - start)
+    costs = [measure([*SAMESONG, "search", file, "--library", library.folder]) for file in files]
+    return {
+        "search_seconds": statistics.median(seconds),
+        "slowest_search_seconds": max(seconds),
+        "command_seconds": statistics.median(cost.seconds for cost in costs),
+        "slowest_command_seconds": max(cost.seconds for cost in costs),
+        "peak_megabytes": max(cost.megabytes for cost in costs),
+    }
+
+
+def recall(library, real, args):
+    """Each real track is a query. Its own copy in the library is no cover."""
+    counts, cover_scores, best_strangers = Counter(), [], []
+    for row in spread(len(real), args.queries):
+        query, own = real.tracks[row], place(real, row)
+        covers = [n for n in np.flatnonzero(real.works == real.works[row]) if n != row]
+        top = len(covers) + 3
+        ranked = [m for m in library.search(query, top=top, keep_unrelated=True) if m.path != own]
+        found = {match.path for match in ranked if match.verdict != "unrelated"}
+        cover_scores += [m.score for m in ranked if work(m.path) == real.works[row]]
+        best_strangers.append(max(m.score for m in ranked if work(m.path) != real.works[row]))
+        counts.update(first=work(ranked[0].path) == real.works[row])
+        missed = [real.tracks[n] for n in covers if place(real, n) not in found]
+        if args.exhaustive:
+            wanted = {m.path for m in library.search(query, top=top, exhaustive=True)} - {own}
+            counts.update(reported=len(wanted), kept=len(wanted & found))
+        else:
+            counts.update(reported=len(found) + dropped(library, query, missed), kept=len(found))
+        counts.update(queries=1, covers=len(covers), planted=len(covers) - len(missed))
+        counts.update(false=any(work(path) != real.works[row] for path in found))
+    hindsight = np.quantile(best_strangers, 0.99, method="lower")
+    return {
+        "recall": counts["kept"] / max(counts["reported"], 1),
+        "planted_recall": counts["planted"] / counts["covers"],
+        "false_match_rate": counts["false"] / counts["queries"],
+        "cover_ranks_first": counts["first"] / counts["queries"],
+        "best_stranger_median": statistics.median(best_strangers),
+        "lowest_safe_bar": float(hindsight),
+        "planted_recall_at_that_bar": np.sum(np.array(cover_scores) > hindsight) / counts["covers"],
+        "counts": dict(counts),
+    }
+
+
+def dropped(library, query, missed):
+    """How many of the covers that a search missed would have cleared its bar if scored."""
+    pairs = [(0, n + 1) for n in range(len(missed))]
+    scores = score_pairs([query, *missed], pairs) if missed else np.zeros(0)
+    lowest = chance.bar(ranking.SEARCH_CHANCE / library.count()) + chance.EXCESS_RANGE[0]
+    if not (scores >= lowest).any():
+        return 0
+    with database.snapshot(library.folder) as db:
+        tracks = StoredTracks(db)
+        (best,) = ranking.scores_against([query], tracks, library.compute, Index().sketches(tracks))
+    return int((scores >= ranking.search_bar(best, len(tracks))).sum())
+
+
+def strangers(library, real, args):
+    """Synthetic queries, which have no cover, and resemble the library more than real ones do."""
+    matched = [bool(library.search(synthetic.track(UNSEEN + n))) for n in range(args.queries)]
+    return {"synthetic_false_match_rate": np.mean(matched)}
+
+
+def clips(library, real, args):
+    """Half a minute of a track, less its fingerprint and off the grid of its sketch."""
+    rows, found = spread(len(real), args.queries // 2), 0
+    for row in rows:
+        start = real.tracks[row].duration / 3
+        matches = library.search(cut(real.tracks[row], start, start + 30).track)
+        found += place(real, row) in [match.path for match in matches]
+    return {"clip_recall": found / len(rows)}
+
+
+def locate(library, real, args):
+    """The concert is made of recordings whose other versions are in the library, as they are."""
+    rows = spread(len(real), CONCERT_SONGS)
+    songs = [np.concatenate(list(audio.Audio(real.paths[row]))) for row in rows]
+    ends = np.cumsum([len(song) for song in songs]) / audio.RATE
+    start = time.perf_counter()
+    setlist = library.locate((np.concatenate(songs), audio.RATE))
+    seconds = time.perf_counter() - start
+    played = [real.works[rows[ends.searchsorted((s.start + s.end) / 2)]] for s in setlist]
+    right = [name for name, s in zip(played, setlist, strict=True) if work(s.path) == name]
+    return {
+        "locate_times_real_time": ends[-1] / seconds,
+        "locate_songs_found": f"{len(set(right))} of {len(rows)}",
+        "locate_wrong_segments": len(setlist) - len(right),
+    }
+
+
+def groups(library, real, args):
+    """On a copy, which has no scores yet. Then ten tracks are added, and it is grouped again."""
+    with tempfile.TemporaryDirectory(dir=library.folder.parent) as folder:
+        copy = samesong.Library(shutil.copytree(library.folder, folder, dirs_exist_ok=True))
+        first = measure([*SAMESONG, "groups", "--library", folder])
+        found = [[track.path for track in group.tracks] for group in copy.groups()]
+        copy.add_tracks((f"/new/{n}/{n}", synthetic.track(UNSEEN + n)) for n in range(10))
+        second = measure([*SAMESONG, "groups", "--library", folder])
+    right = [work(a) == work(b) for paths in found for a, b in combinations(paths, 2)]
+    return {
+        "groups_seconds": first.seconds,
+        "groups_cpu_seconds": first.cpu_seconds,
+        "groups_peak_megabytes": first.megabytes,
+        "groups_precision": np.mean(right),
+        "groups_recall": sum(right) / sum(n * (n - 1) / 2 for n in Counter(real.works).values()),
+        "groups_false_pairs": right.count(False),
+        "regroup_seconds": second.seconds,
+    }
+
+
+JOBS = {job.__name__: job for job in (size, search, recall, strangers, clips, locate, groups)}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--tracks", type=int, default=1000, help="in the library")
+    parser.add_argument("--covers", type=Path, default=DATA / "covers80", help="Covers80's layout")
+    parser.add_argument("--arrangements", type=Path, help="more real tracks: one folder per work")
+    parser.add_argument("--queries", type=int, default=100, help="of each kind")
+    parser.add_argument("--only", nargs="+", choices=JOBS, default=["size", "search", "recall"])
+    parser.add_argument("--exhaustive", action="store_true", help="measure recall, not estimate it")
+    parser.add_argument("--keep", type=Path, help="build the library here, or reuse it")
+    parser.add_argument("--cache", type=Path, help="keep the real descriptors here")
+    parser.add_argument("--json", action="store_true")
+    args = parser.parse_args()
+    real = music.load(args.covers, args.cache)
+    if args.arrangements:
+        real += music.load(args.arrangements, args.cache)
+    figures = {"tracks": args.tracks, "real_tracks": len(real)}
+    with tempfile.TemporaryDirectory() as scratch:
+        library = build(args.keep or Path(scratch, "library"), real, args.tracks)
+        for name in args.only:
+            figures |= JOBS[name](library, real, args)
+    figures = {name: round(x, 3) if isinstance(x, float) else x for name, x in figures.items()}
+    print(json.dumps(figures) if args.json else "\n".join(f"{n:28}{x}" for n, x in figures.items()))
+
+
+if __name__ == "__main__":
+    main()

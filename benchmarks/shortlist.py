@@ -1,0 +1,146 @@
+"""What the cascade and sparse graphs cost in accuracy, and how confusable the synthetic tracks are.
+
+python benchmarks/shortlist.py COVERS ARRANGEMENTS [--only fit tails accuracy bar]
+"""
+
+import argparse
+
+import calibration
+import music
+import numpy as np
+import synthetic
+
+from samesong.compute import Compute
+from samesong.evaluation.metrics import measure
+from samesong.fusion import Sparse
+from samesong.matching import ranking, score_pairs, shortlist, sketches
+from samesong.matching.collection import Collection, SparseCollection
+from samesong.matching.default import rerank
+from samesong.matching.ensemble import ENSEMBLE
+from samesong.matching.neighbours import Neighbours
+from samesong.matching.paper import TLSFP
+
+COMPUTE = Compute()
+SHARES = (0.5, 0.9, 0.99, 0.999)
+SYNTHETIC_PAIRS = 10_000
+ORDERS = range(3)
+BAR_TRACKS, BAR_QUERIES = 4000, 10
+
+
+def coarse(queries, tracks):
+    return sketches.coarse_scores(queries, list(map(sketches.sketch, tracks)), COMPUTE)
+
+
+def fit(covers, arranged):
+    """The constants of `matching/sketches.py`: least squares, and again for the residuals' size."""
+    few = arranged.only(np.arange(0, len(arranged), 4))
+    long, short, shortest = (calibration.clips(covers, seconds) for seconds in (100, 30, 12))
+    kinds = [(covers, covers), (few, few), (long, covers), (short, covers), (covers, short)]
+    samples = []
+    for queries, tracks in [*kinds, (shortest, covers), (short, short)]:
+        forms = [
+            sketches.draw(t, stretch) for t in queries.tracks for stretch in sketches.STRETCHES
+        ]
+        both = sketches.strengths(forms, list(map(sketches.draw, tracks.tracks)), COMPUTE)
+        samples.append([part[(queries.works[:, None] != tracks.works).ravel()] for part in both])
+    strengths, terms = map(np.concatenate, zip(*samples, strict=True))
+    spread = np.zeros(terms.shape[1])
+    for _ in range(3):
+        weights = np.exp(-terms @ spread)
+        mean = np.linalg.lstsq(terms * weights[:, None], strengths * weights)[0]
+        spread = np.linalg.lstsq(terms, np.log(np.abs(strengths - terms @ mean) + 1e-3))[0]
+        spread[0] += np.log(np.std((strengths - terms @ mean) / np.exp(terms @ spread)))
+    print(f"MEAN = {tuple(mean.round(3).tolist())}\nSPREAD = {tuple(spread.round(3).tolist())}")
+
+
+def tails(covers, arranged):
+    made = [synthetic.track(seed) for seed in range(1100)]
+    unrelated = np.argwhere(np.tril(covers.works[:, None] != covers.works))
+    drawn = np.random.default_rng(0).permutation(100 * 1000)[:SYNTHETIC_PAIRS]
+    drawn = np.column_stack(np.divmod(np.sort(drawn), 1000))
+    print("| Unrelated pairs | Score | Pairs | Median | 1 in 10 | 1 in 100 | 1 in 1,000 |")
+    print("|---|---|---|---|---|---|---|")
+    for name, queries, tracks, pairs in (
+        ("real, real", covers.tracks, covers.tracks, unrelated),
+        ("real, synthetic", covers.tracks[:100], made[100:], drawn),
+        ("synthetic, synthetic", made[:100], made[100:], drawn),
+    ):
+        rough = coarse(queries, tracks)
+        rough = rough[tuple(pairs.T)] if tracks is queries else rough.ravel()
+        full = score_pairs(queries + tracks, pairs + np.array([0, len(queries)]))
+        for kind, scores in (("coarse", rough), ("full", full)):
+            figures = " | ".join(f"{x:.2f}" for x in np.quantile(scores, SHARES))
+            print(f"| {name} | {kind} | {len(scores):,} | {figures} |")
+
+
+def accuracy(covers, arranged):
+    """Tracks outside a list are ranked after it, by their coarse scores."""
+    print("| MAP | Partners | Pairs scored | Pair scores | `default` | `tlsfp` |")
+    print("|---|---|---|---|---|---|")
+    for name, songs in (("Covers", covers), ("Arrangements", arranged)):
+        collection, rough = Collection(songs.tracks), coarse(songs.tracks, songs.tracks)
+        full = collection.scores(ENSEMBLE)["score"]
+        maps = [measure(m, songs.works).map for m in (full, rerank(full), TLSFP.fuse(collection))]
+        print(f"| {name} | all | 100% | {' | '.join(f'{x:.3f}' for x in maps)} |")
+        for partners in (count for count in (100, 40, 10) if count < len(songs)):
+            share, *maps = np.mean(
+                [forced(songs, full, rough, partners, s) for s in ORDERS], axis=0
+            )
+            print(f"| {name} | {partners} | {share:.0%} | {' | '.join(f'{x:.3f}' for x in maps)} |")
+
+
+def forced(songs, full, rough, partners, seed):
+    """The share of pairs scored and each MAP, if the tracks join in a random order."""
+    count = len(songs)
+    pairs = np.random.default_rng(seed).permutation(count)[
+        np.argwhere(np.tri(count, k=-1))[:, ::-1]
+    ]
+    drawn = list(map(sketches.sketch, songs.tracks))
+    a, b = shortlist.survivors(songs.tracks, drawn, pairs, partners / count, COMPUTE).T
+    kept = np.full(full.shape, -np.inf, np.float32)
+    kept[a, b] = kept[b, a] = full[a, b]
+    a, b = shortlist.second_hand(Neighbours.of(kept), np.ones(count, bool)).T
+    kept[a, b] = kept[b, a] = full[a, b]
+    columns = Neighbours.of(kept).columns()
+    listed = Sparse(np.take_along_axis(kept, columns, axis=1).clip(min=0), columns)
+    fused = listed, rerank(listed), TLSFP.fuse(SparseCollection(songs.tracks, columns))
+    maps = [measure(square(scores, rough), songs.works).map for scores in fused]
+    return np.isfinite(kept).sum() / 2 / len(pairs), *maps
+
+
+def square(scores, rough):
+    matrix = rough.astype(np.float64) - 1000
+    np.put_along_axis(matrix, scores.columns, scores, axis=1)
+    return matrix
+
+
+def bar(covers, arranged):
+    """A shortlist overlooks some of the best strangers, which must not lower a search's bar."""
+    tracks = [synthetic.track(seed) for seed in range(BAR_TRACKS)]
+    queries = covers.tracks[:: len(covers) // BAR_QUERIES]
+    full, rough = ranking.scores_against(queries, tracks, COMPUTE), coarse(queries, tracks)
+    for count in (shortlist.FINALISTS, *shortlist.PARTNERS):
+        kept = np.where(rough >= np.sort(rough)[:, [-count]], full, -np.inf)
+        rises = [
+            ranking.search_bar(some, BAR_TRACKS) - ranking.search_bar(every, BAR_TRACKS)
+            for some, every in zip(kept, full, strict=True)
+        ]
+        print(f"Among the best {count}, the bar moves {np.mean(rises):+.2f} ± {np.std(rises):.2f}")
+
+
+JOBS = {job.__name__: job for job in (fit, tails, accuracy, bar)}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    music.add_arguments(parser)
+    parser.add_argument("--only", nargs="+", choices=JOBS, default=list(JOBS))
+    args = parser.parse_args()
+    covers, arranged = (music.load(f, args.cache) for f in (args.covers, args.arrangements))
+    for name in args.only:
+        JOBS[name](covers, arranged)
+        print(flush=True)
+
+
+if __name__ == "__main__":
+    main()
