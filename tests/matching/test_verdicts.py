@@ -1,6 +1,8 @@
 import json
+import os
 import shutil
 import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -159,6 +161,14 @@ def test_compare_command(tmp_path):
     assert (tmp_path / "p.png").read_bytes().startswith(b"\x89PNG")
     result = CliRunner().invoke(main, ["compare", a, "absent.mp3"])
     assert result.exit_code == 1 and "absent.mp3" in result.stderr
+
+
+def test_a_gpu_that_is_asked_for_must_be_there():
+    program = "import numpy, samesong; x = numpy.sin(numpy.arange(8e4)), 8000\n"
+    program += "samesong.compare(x, x, device='cuda')"
+    hidden = {**os.environ, "CUDA_VISIBLE_DEVICES": ""}
+    done = subprocess.run([sys.executable, "-c", program], env=hidden, capture_output=True)
+    assert b"UnavailableError" in done.stderr
 
 
 def test_demo_groups_its_tunes_and_leaves_the_library_alone(tmp_path):

@@ -36,9 +36,7 @@ def compare(
 
     if picture:
         require("matplotlib", extra="plot")
-    judgement = examine(
-        a, b, lyrics=lyrics or False, threads=compute.threads, device=compute.device
-    )
+    judgement = examine(a, b, lyrics=lyrics or False, compute=compute)
     match = judgement.match
     if picture:
         from samesong.matching.picture import draw

@@ -31,7 +31,12 @@ class Judgement:
 
 
 def judge(
-    query: Track, reference: Track, *, bar: float = PAIR_BAR, gain: float | None = None
+    query: Track,
+    reference: Track,
+    *,
+    bar: float = PAIR_BAR,
+    gain: float | None = None,
+    compute: Compute = ON_CPU,
 ) -> Judgement:
     """A pair is a `version` if its score reaches `bar`. One pair is too little to share out.
 
@@ -40,7 +45,7 @@ def judge(
     if query.words and reference.words:
         gain = words.gain(query.words, reference.words)
     with progress.listening(None):
-        scorer = ENSEMBLE.prepare([query, reference], ON_CPU)
+        scorer = ENSEMBLE.prepare([query, reference], compute)
         (alignment,) = scorer.alignments(np.array([[0, 1]]))
     evidence, music = explain(scorer, alignment), float(alignment["score"])
     score = float(words.fuse(music, gain or 0))
@@ -62,11 +67,9 @@ def examine(
     reference: "Source | Track",
     *,
     lyrics: Lyrics = False,
-    threads: int | None = None,
-    device: str = "auto",
+    compute: Compute = ON_CPU,
 ) -> Judgement:
     """What `compare` does, with the plot and the paths kept."""
-    compute = Compute(threads, device)
     listener_for(lyrics, compute)  # load the model once, or fail before the analysis
 
     def described(source: "Source | Track") -> Track:
@@ -75,7 +78,7 @@ def examine(
         return descriptors.describe(source, lyrics=lyrics, compute=compute)
 
     with ThreadPoolExecutor(min(compute.cores, 2)) as pool:
-        judgement = judge(*pool.map(described, (query, reference)))
+        judgement = judge(*pool.map(described, (query, reference)), compute=compute)
     path = os.fsdecode(reference) if isinstance(reference, str | bytes | os.PathLike) else None
     return replace(judgement, match=replace(judgement.match, path=path))
 
@@ -90,6 +93,6 @@ def compare(
 ) -> Match:
     """Judge two recordings from themselves alone: paths, `(samples, sample_rate)` or tracks.
 
-    `lyrics` also compares their words, as for `describe`, with the model on `device`.
+    `lyrics` also compares their words, as for `describe`. `Compute` explains the last two.
     """
-    return examine(query, reference, lyrics=lyrics, threads=threads, device=device).match
+    return examine(query, reference, lyrics=lyrics, compute=Compute(threads, device)).match

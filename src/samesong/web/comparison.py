@@ -25,7 +25,7 @@ def compare(query: Track, reference: Track, within: tuple[float, float] | None) 
     from samesong.matching.verdicts import examine
 
     piece = _passage(query, *within) if within else Piece(query, 0.0)
-    judgement = examine(piece.track, reference, threads=1)
+    judgement = examine(piece.track, reference)
     evidence, start = judgement.evidence, piece.start
     evidence = replace(evidence, query=replace(evidence.query, start=evidence.query.start + start))
     spans = tuple(
