@@ -147,6 +147,18 @@ def test_identical_copies_are_both_listed_as_one_recording(library, clip, music)
     assert ids(library).keys() == {"b.wav"} and library.check().ok
 
 
+def test_an_edit_with_the_same_size_and_time_is_no_copy(library, clip, music):
+    original = clip("a.wav")
+    library.add(music)
+    bleeped, quarter = bytearray(original.read_bytes()), original.stat().st_size // 4
+    bleeped[quarter : quarter + 8000] = bytes(8000)
+    (music / "b.wav").write_bytes(bleeped)
+    shutil.copystat(original, music / "b.wav")
+    assert scanning.look_at(music / "b.wav").sample() == scanning.look_at(original).sample()
+    library.add(music)
+    assert ids(library)["a.wav"] != ids(library)["b.wav"]
+
+
 def test_a_deleted_file_stays_until_the_user_asks(library, clip, music):
     gone, _ = clip("a.wav", 1), clip("b.wav", 2)
     library.add(music)

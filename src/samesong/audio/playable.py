@@ -21,8 +21,7 @@ def write_flac(source: Source, file: IO[bytes]) -> None:
     audio, length = Audio(source), 0
     with av.open(file, "w", format="flac") as container:
         options = {"compression_level": "0", "frame_size": "4096"}
-        stream = container.add_stream("flac", RATE, options, layout="stereo")
-        stream.format = "s16"
+        stream = container.add_stream("flac", RATE, options, layout="stereo", format="s16")
         for (channels, rate), run in groupby(audio.chunks(), lambda c: (len(c[0]), c[1])):
             layout = "stereo" if channels == 2 else "mono"
             resampler = av.AudioResampler("s16", "stereo", RATE)

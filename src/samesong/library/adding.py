@@ -1,6 +1,7 @@
 """Bringing the library up to date with files: only new sound is analysed, and each track is kept
 as soon as it is done."""
 
+import filecmp
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -13,7 +14,7 @@ from samesong.descriptors import Track
 from samesong.errors import AudioError
 from samesong.library import recordings
 from samesong.library.database import transaction
-from samesong.library.scanning import UNREADABLE, File, Skipped, is_gone
+from samesong.library.scanning import UNREADABLE, File, Skipped, is_gone, look_at
 
 PADDING_SECONDS = 0.1  # how much a tag editor that rewrites the container may change a duration
 
@@ -69,7 +70,20 @@ def recognise(db: Connection, file: File) -> Known | None:
     if (sample := file.sample()) == UNREADABLE:
         return None
     alike = _select(db, f"{stamp} AND sample = ?", file.size, file.modified, sample)
-    return here if here in alike else next(iter(alike), None)
+    if here in alike:
+        return here
+    return next((entry for entry in alike if not _differs(entry.file, file)), None)
+
+
+def _differs(original: File, copy: File) -> bool:
+    """People delete what is called identical, so an original that is still there is read whole."""
+    now = look_at(original.path)
+    if now is None or (now.size, now.modified) != (original.size, original.modified):
+        return False
+    try:
+        return not filecmp.cmp(original, copy, shallow=False)
+    except OSError:
+        return True
 
 
 def add(

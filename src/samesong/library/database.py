@@ -97,7 +97,7 @@ def alone(folder: Path) -> Iterator[None]:
 
 
 def _connect(uri: str) -> Connection:
-    db = sqlite3.connect(uri, POLL, isolation_level=None, check_same_thread=False, uri=True)
+    db = sqlite3.connect(uri, timeout=POLL, isolation_level=None, check_same_thread=False, uri=True)
     db.execute("PRAGMA foreign_keys = ON")
     return db
 
