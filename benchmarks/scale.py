@@ -171,7 +171,8 @@ def groups(library, real, args):
         found = [[track.path for track in group.tracks] for group in copy.groups()]
         copy.add_tracks((f"/new/{n}/{n}", synthetic.track(UNSEEN + n)) for n in range(10))
         second = measure([*SAMESONG, "groups", "--library", folder])
-    right = [work(a) == work(b) for paths in found for a, b in combinations(paths, 2)]
+    pairs = [pair for paths in found for pair in combinations(paths, 2)]
+    right = [work(a) == work(b) for a, b in pairs]
     return {
         "groups_seconds": first.seconds,
         "groups_cpu_seconds": first.cpu_seconds,
@@ -179,6 +180,7 @@ def groups(library, real, args):
         "groups_precision": np.mean(right),
         "groups_recall": sum(right) / sum(n * (n - 1) / 2 for n in Counter(real.works).values()),
         "groups_false_pairs": right.count(False),
+        "groups_pairs_with_synthetic": sum("/synthetic/" in a + b for a, b in pairs),
         "regroup_seconds": second.seconds,
     }
 
