@@ -1,5 +1,7 @@
 """The errors that samesong raises on purpose. Each reads as one line."""
 
+from dataclasses import dataclass
+
 
 class SamesongError(Exception):
     """Base of every error that a user can act on."""
@@ -19,6 +21,14 @@ class AudioError(SamesongError):
 
     def __str__(self) -> str:
         return f"{self.path}: {self.reason}"
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """A file that was left out, and why."""
+
+    path: str
+    reason: str
 
 
 class LibraryError(SamesongError):

@@ -4,12 +4,12 @@ import functools
 import io
 import sys
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from samesong.compute import DEVICES, Compute
-from samesong.errors import LibraryError, SamesongError
+from samesong.errors import LibraryError, SamesongError, Skipped
 
 if TYPE_CHECKING:
     from samesong.library import Library
@@ -154,14 +154,7 @@ def require_library(library: "Library") -> None:
         )
 
 
-class _Skipped(Protocol):
-    @property
-    def path(self) -> str: ...
-    @property
-    def reason(self) -> str: ...
-
-
-def finish(skipped: Sequence[_Skipped]) -> None:
+def finish(skipped: Sequence[Skipped]) -> None:
     """Say which files were left out, and exit with the status for that."""
     from samesong.cli.terminal import say
 

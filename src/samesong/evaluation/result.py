@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from samesong.errors import Skipped
 from samesong.evaluation.dataset import Dataset, Entry
 from samesong.evaluation.metrics import Accuracy
-from samesong.evaluation.tracks import MISSING, Skipped
+from samesong.evaluation.tracks import MISSING
 
 COLUMNS = ("MAP", "95% interval", "MaRR", "TOP-10", "MR1", "R@1", "R@5", "R@10", "Hubness")
 

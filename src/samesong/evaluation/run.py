@@ -11,7 +11,7 @@ import numpy as np
 
 from samesong import descriptors, fusion, progress
 from samesong.compute import Compute
-from samesong.errors import InputError
+from samesong.errors import InputError, Skipped
 from samesong.evaluation.ablation import ablate
 from samesong.evaluation.cache import Cache, CachedCollection
 from samesong.evaluation.dataset import Dataset, Entry
@@ -20,7 +20,7 @@ from samesong.evaluation.lists import check_writable
 from samesong.evaluation.outside import Kind, Outside, Source, read_outside
 from samesong.evaluation.result import Evaluation
 from samesong.evaluation.systems import Bench, choose_methods, runnable
-from samesong.evaluation.tracks import Skipped, load_tracks
+from samesong.evaluation.tracks import load_tracks
 from samesong.extras import require
 from samesong.lyrics import Lyrics, model_of
 from samesong.matching.methods import Method

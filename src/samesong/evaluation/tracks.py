@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from samesong import progress
 from samesong.compute import Compute
 from samesong.descriptors import Track, describe_files
-from samesong.errors import AudioError
+from samesong.errors import AudioError, Skipped
 from samesong.evaluation.cache import Cache
 from samesong.evaluation.dataset import Entry
 from samesong.evaluation.features import read_features
@@ -19,12 +19,6 @@ if TYPE_CHECKING:
     from samesong.lyrics.listener import Listener
 
 MISSING = "listed but missing"
-
-
-@dataclass(frozen=True)
-class Skipped:
-    path: str
-    reason: str
 
 
 def load_tracks(

@@ -11,10 +11,10 @@ from typing import Any
 from samesong import descriptors
 from samesong.compute import Compute
 from samesong.descriptors import Track
-from samesong.errors import AudioError
+from samesong.errors import AudioError, Skipped
 from samesong.library import recordings
 from samesong.library.database import transaction
-from samesong.library.scanning import UNREADABLE, File, Skipped, is_gone, look_at
+from samesong.library.scanning import UNREADABLE, File, is_gone, look_at
 
 PADDING_SECONDS = 0.1  # how much a tag editor that rewrites the container may change a duration
 

@@ -12,13 +12,12 @@ import numpy as np
 from samesong import descriptors, matching
 from samesong.compute import Compute
 from samesong.descriptors import Track
-from samesong.errors import AudioError
+from samesong.errors import AudioError, Skipped
 from samesong.library import decisions, neighbours, words
 from samesong.library.adding import Added
 from samesong.library.entries import Entry
 from samesong.library.index import Index
 from samesong.library.recordings import StoredTracks
-from samesong.library.scanning import Skipped
 
 
 @dataclass(frozen=True)

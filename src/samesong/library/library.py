@@ -15,7 +15,7 @@ import numpy as np
 from samesong import matching
 from samesong.compute import Compute
 from samesong.descriptors import Track
-from samesong.errors import InputError
+from samesong.errors import InputError, Skipped
 from samesong.library import (
     adding,
     checking,
@@ -244,9 +244,7 @@ class Library:
         with snapshot(self.folder) as db:
             return checking.check(db)
 
-    def _listen(
-        self, db: Connection, files: list[scanning.File] | None
-    ) -> tuple[scanning.Skipped, ...]:
+    def _listen(self, db: Connection, files: list[scanning.File] | None) -> tuple[Skipped, ...]:
         """Hear the words of these files, or of all, if the library uses lyrics."""
         if not words.model(db, self.lyrics):
             return ()

@@ -8,21 +8,13 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from samesong.errors import InputError
+from samesong.errors import InputError, Skipped
 
 PathLike = str | bytes | os.PathLike[str]
 PATH_TYPES = (str, bytes, os.PathLike)
 
 SAMPLE_BYTES = 1 << 14  # read at the start, the middle and the end of a file
 UNREADABLE = -1  # in place of their checksum
-
-
-@dataclass(frozen=True)
-class Skipped:
-    """A file that was left out, and why."""
-
-    path: str
-    reason: str
 
 
 @dataclass(frozen=True, slots=True)

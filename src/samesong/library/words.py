@@ -17,7 +17,7 @@ import numpy as np
 
 from samesong import lyrics, progress
 from samesong.compute import Compute
-from samesong.errors import AudioError, UnavailableError
+from samesong.errors import AudioError, Skipped, UnavailableError
 from samesong.library import adding, entries, scanning
 from samesong.library.database import transaction
 from samesong.library.entries import Entry
@@ -106,7 +106,7 @@ def mention_unheard(db: Connection) -> None:
 
 def listen(
     db: Connection, waiting: Sequence[Entry], asked: Lyrics | None, compute: Compute
-) -> tuple[scanning.Skipped, ...]:
+) -> tuple[Skipped, ...]:
     """Keep each recording's words as soon as they are heard, from a file that still holds it."""
     files = {entry.digest: entry for entry in waiting if _holds(db, entry)}
     if absent := len({entry.digest for entry in waiting}) - len(files):
@@ -120,7 +120,7 @@ def listen(
     with progress.task("Listening", len(files)) as advance, closing(results):
         for entry, words in zip(files.values(), results, strict=True):
             if isinstance(words, AudioError):
-                skipped.append(scanning.Skipped(entry.path, words.reason))
+                skipped.append(Skipped(entry.path, words.reason))
             else:
                 with transaction(db):
                     store(db, entry.digest, words)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from samesong.descriptors import Track
-from samesong.matching.views import View
+from samesong.matching.views import JOINT, View
 
 Floats = NDArray[np.floating[Any]]
 
@@ -35,7 +35,7 @@ POSSIBLE_VERSIONS = 4  # a track's best scores under the bar, which may be its o
 EXCESS_PRIOR = 8  # scores at the expected level that are counted in, which steadies a small folder
 EXCESS_RANGE = (-0.5, 2.0)  # a work that fills its own lists must not talk itself out of a match
 
-_VIEW = View((("hpcp", 1.0), ("melody", 0.5), ("bass", 0.4)))
+_VIEW = View(JOINT)
 
 
 def traits(track: Track) -> Floats:

@@ -72,7 +72,9 @@ class Collection:
                 references += first
                 band = self.score_band(view, aligner, np.column_stack([queries, references]))
                 for measure, values in band.items():
-                    matrix = scores.setdefault(measure, np.empty((count, count), np.float32))
+                    if measure not in scores:
+                        scores[measure] = np.empty((count, count), np.float32)
+                    matrix = scores[measure]
                     matrix[queries, references] = matrix[references, queries] = values
         return scores
 

@@ -18,7 +18,7 @@ from samesong.compute import Compute
 from samesong.descriptors import Track
 from samesong.matching import chance
 from samesong.matching.pieces import pieces
-from samesong.matching.views import Measures, View
+from samesong.matching.views import JOINT, Measures, View
 
 Integers = NDArray[np.int64]
 
@@ -26,9 +26,8 @@ Integers = NDArray[np.int64]
 KEY_PRIORS = np.array([1.15, 1.08, 1.02, 1.0, 0.97, 0.95, 0.92, 0.9, 0.9, 0.9, 0.9, 0.9])
 TEMPO_KEYS = 2  # the best keys at equal tempo go on to the other tempos
 SCORE_FLOOR = 2.0  # points added before the logarithm
-WEAKEST_VIEW = (
-    2.3  # under the strongest view's logarithm: a view with nothing to see counts as this
-)
+# A view with nothing to see counts as this far under the strongest view's logarithm.
+WEAKEST_VIEW = 2.3
 BATCH_PAIRS = 1 << 14  # scored at a time, which bounds the lists of jobs
 ON_CPU = Compute(device="cpu")  # for a few pairs, which are not worth sending anywhere
 
@@ -52,7 +51,6 @@ class Ensemble:
         return Scorer(self, tracks, compute)
 
 
-JOINT = (("hpcp", 1.0), ("melody", 0.5), ("bass", 0.4))
 TUNEFUL = (("hpcp", 1.0), ("melody", 0.9), ("bass", 0.4))
 SCOUT = View(JOINT, Graded(2, 0.3, 0.15), seconds=0.928, keys=12, contrast=0.2)
 PLOT_SETTINGS = Settings(6, 0.05, 0.35, 0.35)

@@ -10,7 +10,7 @@ from samesong.alignment import Sequences, Settings, best_path, recurrence_plot
 from samesong.matching.ensemble import ENSEMBLE, PLOT, PLOT_SETTINGS, Scorer
 from samesong.matching.match import Span
 from samesong.matching.pieces import Piece
-from samesong.matching.views import movement
+from samesong.matching.views import NEARBY_SECONDS, movement
 
 Cells = NDArray[np.int64]
 
@@ -37,7 +37,7 @@ class Side:
     @cached_property
     def moves(self) -> NDArray[np.float32]:
         """Unit frames without the key and the chord of the moment, which strangers share too."""
-        moving = movement(self.frames, 0.5, round(3 / self.seconds))
+        moving = movement(self.frames, 0.5, round(NEARBY_SECONDS / self.seconds))
         return np.asarray(moving / (np.linalg.norm(moving, axis=1, keepdims=True) + 1e-9))
 
     def span(self, frames: Cells) -> tuple[float, float]:

@@ -10,11 +10,6 @@ METHODS = {
 }
 
 
-def register_method(method: Method) -> None:
-    """Make a method known by its name, and a row of `evaluate`'s full table."""
-    METHODS[method.name] = method
-
-
 def lookup_method(name: str) -> Method:
     if name not in METHODS:
         raise InputError(f"no method {name!r}: choose from {', '.join(METHODS)}")

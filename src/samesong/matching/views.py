@@ -12,6 +12,7 @@ from samesong.compute import Compute
 from samesong.descriptors import FRAME_SECONDS, Track
 from samesong.jit import lean_kernel, step
 
+JOINT = (("hpcp", 1.0), ("melody", 0.5), ("bass", 0.4))  # the weights of all three descriptors
 NEARBY_SECONDS = 3.0  # either side of a frame: about a bar
 
 Measures = Mapping[str, NDArray[np.float32]]
