@@ -1,10 +1,12 @@
 """Find cover versions of songs, whatever their key, tempo or arrangement."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from samesong import lazy
 
 if TYPE_CHECKING:
     from samesong.alignment import pairwise as pairwise
+    from samesong.compute import Compute as Compute
     from samesong.descriptors import Track as Track
     from samesong.descriptors import describe as describe
     from samesong.descriptors import melody as melody
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
 
 # Names load on first use, so that importing the package costs nothing.
 _HOMES = {
+    "Compute": "compute",
     "Library": "library",
     "Match": "matching",
     "SamesongError": "errors",
@@ -27,12 +30,7 @@ _HOMES = {
     "pairwise": "alignment",
 }
 __all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'samesong' has no attribute {name!r}")
-    return getattr(import_module(f"samesong.{_HOMES[name]}"), name)
+__getattr__ = lazy.loader(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:

@@ -61,7 +61,7 @@ def add(
 
 def read_ids(table: Path) -> dict["PathLike", str]:
     """Each path's id, from the rows below the header. Paths start from the table's folder."""
-    from samesong.evaluation.lists import read_table
+    from samesong.lists import read_table
 
     rows = iter(read_table(table))
     heads = ([cell.lower() for cell in row.cells] for row in rows)

@@ -1,8 +1,8 @@
 """Descriptors: sound in, sequences of frames out."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from samesong import lazy
 from samesong.descriptors.track import DEFAULT_DESCRIPTORS, FRAME_SECONDS, Chromagram, Track
 
 if TYPE_CHECKING:
@@ -21,9 +21,5 @@ _HOMES = {
     "register": "registry",
 }
 __all__ = ["DEFAULT_DESCRIPTORS", "FRAME_SECONDS", "VERSION", "Chromagram", "Track"]
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__all__ += _HOMES
+__getattr__ = lazy.loader(__name__, _HOMES)

@@ -10,9 +10,9 @@ from pathlib import Path, PurePosixPath
 from samesong.errors import InputError
 from samesong.evaluation.dataset import Dataset, Entry
 from samesong.evaluation.files import FEATURES, SUFFIXES, Finder, folded, spelling
-from samesong.evaluation.lists import Line, read_lines, read_paths, read_table, read_text
 from samesong.evaluation.numbers import load_arrays
 from samesong.evaluation.tables import is_table, table_entries
+from samesong.lists import Line, read_lines, read_paths, read_table, read_text
 
 COVERS80_LISTS = ("list1.list", "list2.list")
 

@@ -9,9 +9,8 @@ from samesong.compute import Compute
 from samesong.errors import InputError, Skipped
 from samesong.evaluation.cache import Cache, CachedCollection
 from samesong.evaluation.dataset import Entry
-from samesong.evaluation.files import Finder
+from samesong.evaluation.files import Finder, check_writable
 from samesong.evaluation.formats import listed_entries
-from samesong.evaluation.lists import check_writable
 from samesong.evaluation.tracks import load_tracks
 from samesong.fusion.matrices import unit_range
 from samesong.lyrics import Lyrics

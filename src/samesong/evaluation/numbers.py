@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from samesong.errors import InputError
-from samesong.evaluation.lists import Line, read_table
+from samesong.lists import Line, read_table
 
 Names = list[tuple[Line, str]]
 Table = tuple[NDArray[np.float64], Names, Names]

@@ -15,8 +15,8 @@ from samesong.errors import InputError, Skipped
 from samesong.evaluation.ablation import ablate
 from samesong.evaluation.cache import Cache, CachedCollection
 from samesong.evaluation.dataset import Dataset, Entry
+from samesong.evaluation.files import check_writable
 from samesong.evaluation.formats import read_dataset
-from samesong.evaluation.lists import check_writable
 from samesong.evaluation.outside import Kind, Outside, Source, read_outside
 from samesong.evaluation.result import Evaluation
 from samesong.evaluation.systems import Bench, choose_methods, runnable

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from samesong.evaluation.dataset import Entry
 from samesong.evaluation.files import Finder, folded
-from samesong.evaluation.lists import Line
+from samesong.lists import Line
 
 # Headers, in lower case and with only their letters.
 WORK_COLUMNS = ("workid", "work", "setid")

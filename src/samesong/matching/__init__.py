@@ -1,8 +1,8 @@
 """Matching: views and methods, verdicts, evidence and groups."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from samesong import lazy
 from samesong.matching.match import Match, Span
 
 if TYPE_CHECKING:
@@ -49,9 +49,4 @@ _HOMES = {
     "survivors": "shortlist",
 }
 __all__ = ["SCORING", "Match", "Span"]
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = lazy.loader(__name__, _HOMES)

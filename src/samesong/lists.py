@@ -2,9 +2,7 @@
 
 import csv
 import io
-import os
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -83,11 +81,3 @@ def read_table(file: Path) -> list[Line]:
     if not rows:
         raise InputError(f"{file}: the file is empty")
     return rows
-
-
-def check_writable(file: Path, *, inputs: Iterable[Path] = ()) -> None:
-    """Refuse a bad place for a result now, and not after hours of work."""
-    if file.resolve() in {path.resolve() for path in inputs}:
-        raise InputError(f"{file}: that would overwrite an input")
-    if file.is_dir() or not os.access(file if file.exists() else file.parent, os.W_OK):
-        raise InputError(f"{file}: cannot be written: name a file in a folder that exists")
