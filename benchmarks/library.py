@@ -4,21 +4,17 @@ python benchmarks/library.py COVERS80 [--only add rescan memory concert size]
 """
 
 import argparse
-import subprocess
 import sys
 import tempfile
-import time
-from contextlib import suppress
-from dataclasses import dataclass, replace
 from pathlib import Path
 
 import av
-import psutil
+from processes import SAMESONG, measure
+from workload import variations
 
 import samesong
 from samesong.compute import Compute
 
-SAMESONG = [sys.executable, "-m", "samesong"]
 STEREO_FILES = 6
 CORES = Compute().cores
 
@@ -38,28 +34,6 @@ for path in sys.argv[1:]:
         pass
 """,
 }
-
-
-@dataclass
-class Cost:
-    seconds: float
-    cpu_seconds: float
-    megabytes: float
-
-
-def measure(*commands):
-    """Run commands side by side. Memory is the peak of the sum over them and their children."""
-    me, peak = psutil.Process(), 0
-    before, start = me.cpu_times(), time.perf_counter()
-    running = [subprocess.Popen(command, stdout=subprocess.DEVNULL) for command in commands]
-    while any(process.poll() is None for process in running):
-        with suppress(psutil.NoSuchProcess):
-            peak = max(peak, sum(child.memory_info().rss for child in me.children(recursive=True)))
-        time.sleep(0.05)
-    seconds, after = time.perf_counter() - start, me.cpu_times()
-    assert not any(process.returncode for process in running)
-    cpu = after.children_user + after.children_system
-    return Cost(seconds, cpu - before.children_user - before.children_system, peak / 1e6)
 
 
 def command(name, path, library):
@@ -98,11 +72,6 @@ def add(sources, work):
             f"  {adding.seconds / peer.seconds:.2f}× the time of {name} on every core "
             f"({adding.cpu_seconds / peer.cpu_seconds:.2f}× in CPU time)"
         )
-
-
-def variations(track, count):
-    """The same descriptors as so many recordings, told apart by a hair of their duration."""
-    return (replace(track, duration=track.duration + 1e-6 * n) for n in range(count))
 
 
 def rescan(sources, work):

@@ -7,56 +7,21 @@
 """
 
 import argparse
-import os
-import re
-import subprocess
 import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from itertools import cycle
 from pathlib import Path
 
-import httpx
 import numpy as np
+from processes import cpu_seconds, serving
 
 from samesong import Library, Track
 from samesong.audio.files import audio_files
 from samesong.descriptors import Chromagram
 
 PAGE = ["/", "/static/page.js", "/api/library", "/api/tracks?words=a"]
-
-
-class Served:
-    """A server's process, which listens on loopback."""
-
-    def __init__(self, process):
-        self._proc = Path("/proc", str(process.pid))
-        found = (re.search(r"Serving .* at (\S+)", line) for line in process.stderr)
-        self._url = next(filter(None, found))[1]
-
-    def client(self):
-        return httpx.Client(base_url=self._url, timeout=300, trust_env=False)
-
-    def megabytes(self):
-        return int(re.search(r"VmRSS:\s*(\d+)", (self._proc / "status").read_text())[1]) / 1000
-
-    def cpu_seconds(self):
-        user, system = (self._proc / "stat").read_text().split()[13:15]
-        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
-
-
-@contextmanager
-def serving(library):
-    command = [sys.executable, "-m", "samesong", "serve", "--port", "0", "--no-open"]
-    command += ["--library", str(library.folder)]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            yield Served(process)
-        finally:
-            process.terminate()
-            print(process.stderr.read().partition("to stop.\n")[2], end="", file=sys.stderr)
 
 
 def timed(request, *arguments, **options):
@@ -86,12 +51,12 @@ def load(library, options):
 
     def searcher(number):
         answers, turns = [], cycle(queries[number :: options.clients])
-        with server.client() as client:
+        with page.another() as client:
             while time.monotonic() < deadline:
                 answers.append(search(client, next(turns)))
         return answers
 
-    with serving(library) as server, server.client() as page:
+    with serving(library) as page:
         alone = [search(page, file)[1] for file in queries]
         idle = [timed(page.get, path)[1] for path in PAGE * 10]
         busy, memory, start = [], [], time.monotonic()
@@ -104,7 +69,7 @@ def load(library, options):
                 response, seconds = timed(page.get, path)
                 response.raise_for_status()
                 busy.append(seconds)
-                memory.append(server.megabytes())
+                memory.append(page.megabytes())
                 time.sleep(0.1)
             outcomes, waits = zip(*(a for answers in running for a in answers), strict=True)
         rate = len(outcomes) / (time.monotonic() - start)
@@ -128,7 +93,7 @@ def browse(library, options):
 
     folder = library.folder / "music"
     library.add_tracks((folder / f"{n // 10}/{n}.flac", track(n)) for n in range(options.tracks))
-    with serving(library) as server, server.client() as client:
+    with serving(library) as client:
         client.get("/api/tracks")
         for label, query, repeats in [
             ("first page", "", 20),
@@ -136,10 +101,10 @@ def browse(library, options):
             ("first filter", "words=artist+77", 1),
             ("later filters", "words=song+number+123", 20),
         ]:
-            before = server.cpu_seconds()
+            before = cpu_seconds(client.process)
             seconds = [timed(client.get, f"/api/tracks?{query}")[1] for _ in range(repeats)]
-            cpu = 1000 * (server.cpu_seconds() - before) / repeats
-            print(f"{label}: {spread(seconds)}; {cpu:.0f} ms of CPU, {server.megabytes():.0f} MB")
+            cpu = 1000 * (cpu_seconds(client.process) - before) / repeats
+            print(f"{label}: {spread(seconds)}; {cpu:.0f} ms of CPU, {client.megabytes():.0f} MB")
     return 0
 
 
