@@ -8,6 +8,8 @@ from pathlib import Path
 
 from samesong.errors import InputError
 
+_TOTALS = re.compile(r"((grand )?totals?|sum):?([\t;,| ][-\d.]*)*", re.I)
+
 
 @dataclass(frozen=True)
 class Line:
@@ -18,8 +20,11 @@ class Line:
     text: str
     cells: tuple[str, ...] = ()
 
+    def __str__(self) -> str:
+        return f"{self.file}, line {self.number}"
+
     def error(self, cause: str) -> InputError:
-        return InputError(f"{self.file}, line {self.number}: {cause}")
+        return InputError(f"{self}: {cause}")
 
 
 def read_text(file: Path) -> str:
@@ -51,7 +56,8 @@ def read_paths(file: Path) -> list[Line]:
 def read_table(file: Path) -> list[Line]:
     """The rows of a table whose cells are parted by tabs, semicolons, commas, bars or spaces.
 
-    Empty cells at the end of a row are dropped, and so are rows of none but those.
+    Empty cells at the end of a row are dropped, as are rows of none but those, and a spreadsheet's
+    last row of totals.
     """
     text = read_text(file)
     sample = [re.sub(r'"[^"]*"', "", row) for row in text.strip().split("\n")[-50:]]
@@ -80,4 +86,6 @@ def read_table(file: Path) -> list[Line]:
         raise Line(file, number, "").error(f"unbalanced quotes ({error})") from error
     if not rows:
         raise InputError(f"{file}: the file is empty")
-    return rows
+    *above, last = rows
+    totals = _TOTALS.fullmatch(last.text) and all(row.cells[0] != last.cells[0] for row in above)
+    return above if totals and above else rows

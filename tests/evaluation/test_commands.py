@@ -4,7 +4,6 @@ import json
 import re
 import shutil
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,6 +12,7 @@ from click.testing import CliRunner
 import samesong
 from samesong.cli import main
 from samesong.evaluation import tracks
+from samesong.matching import paper
 from samesong.matching.collection import Collection
 
 ROWS = "hpcp-qmax hpcp-dmax mld-qmax mld-dmax pso hs snf-2 snf-3 snf-4 two-layer tlsfp default"
@@ -70,7 +70,10 @@ def test_missing_and_unreadable_files_are_counted(works):
     result = run("evaluate", works / "set.csv", "--method", "tlsfp")
     assert result.exit_code == 3
     assert re.match("3 tracks of 2 works .*; 1 listed but missing; 1 skipped", result.stdout)
-    assert "bad.mp3" in result.stderr and "w1/gone: listed but missing" in result.stderr
+    assert (
+        "bad.mp3" in result.stderr
+        and f"w1/gone: listed but missing ({works / 'set.csv'}, line 6)" in result.stderr
+    )
 
 
 def test_ones_own_matrix_fuses_with_ours(works, tmp_path):
@@ -82,11 +85,19 @@ def test_ones_own_matrix_fuses_with_ours(works, tmp_path):
     assert maps == {"hpcp-qmax": 1, "flat": pytest.approx(1 / 7), "hpcp-qmax+flat": 1}
 
 
+def test_ones_own_method_fuses_by_its_name(works):
+    own = paper.single("own", paper.MLD, "dmax")
+    found = samesong.evaluate(works, own, distances={"flat": np.ones((8, 8))}, fuse="own+flat")
+    assert list(found.methods) == ["own", "flat", "own+flat"]
+    assert found.methods["own+flat"].map == 1
+
+
 @pytest.mark.parametrize(
     ("options", "status", "message"),
     [
         (["--method", "best"], 2, "choose from"),
         (["--protocol", "80-vs-80"], 1, "needs Covers80's list1.list"),
+        (["--fuse", "default+mien"], 1, "cannot fuse default+mien: no method 'mien'"),
         (["--distances", "absent.npy"], 1, "absent.npy: No such file"),
     ],
 )
@@ -143,14 +154,3 @@ def test_mirex_refuses_a_query_outside_the_collection(works, tmp_path):
 
 def test_tlsfp_on_real_covers(shared_data):
     assert samesong.evaluate(shared_data / "covers80", "tlsfp").methods["tlsfp"].map >= 0.83
-
-
-@pytest.mark.parametrize("page", ["paper.md", "research.md"])
-def test_the_docs_examples_run(page, works, tmp_path, monkeypatch, capsys):
-    text = (Path(__file__).parents[2] / "docs" / page).read_text("utf-8")
-    works.rename(tmp_path / "covers80")
-    monkeypatch.chdir(tmp_path)
-    names = {}
-    for example in re.findall(r"```python\n(.*?)```", text, re.S):
-        exec(example, names)
-    assert "scores" in names or re.search(r"hpcp-and-treble +1\.000", capsys.readouterr().out)

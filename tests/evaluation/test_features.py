@@ -52,14 +52,14 @@ def test_an_interrupted_run_resumes_and_gives_the_same_answer(tmp_path, monkeypa
         return score(aligner, pairs)
 
     monkeypatch.setattr(Aligner, "score", counted)
-    expected = samesong.evaluate(folder, "tlsfp").document()
+    expected = samesong.evaluate(folder, "tlsfp").to_json()
     whole, bands, stop = bands, [], 9
     with pytest.raises(KeyboardInterrupt):
         samesong.evaluate(folder, "tlsfp", cache=cache)
     stop = None
-    assert samesong.evaluate(folder, "tlsfp", cache=cache).document() == expected
+    assert samesong.evaluate(folder, "tlsfp", cache=cache).to_json() == expected
     assert bands == whole
 
     next(cache.iterdir()).write_bytes(b"PK\x03\x04 damaged")
-    assert samesong.evaluate(folder, "tlsfp", cache=cache).document() == expected
+    assert samesong.evaluate(folder, "tlsfp", cache=cache).to_json() == expected
     assert len(bands) == len(whole) + 1

@@ -101,10 +101,28 @@ def test_a_title_above_the_header_and_columns_in_any_order(tmp_path):
     assert groups(read_dataset(write(tmp_path, "set.csv", text, MP3S)), tmp_path) == [MP3S[:2]]
 
 
+def test_a_last_row_of_totals_is_no_track(tmp_path):
+    name, files, text = LISTS["acoss"]
+    dataset = read_dataset(write(tmp_path, name, f"{text}Total,5\n", files))
+    assert groups(dataset, tmp_path) == [files[:2], [*files[2:], None]]
+
+
+def test_odd_labels_that_are_meant_are_kept(tmp_path):
+    files = ["Help/a.mp3", "Help./b.mp3", "Total/1.mp3", "Total/2.mp3"]
+    text = "work_id,track_id\nHelp,a\nHelp.,b\nTotal,1\nTotal,2\n"
+    dataset = read_dataset(write(tmp_path, "set.csv", text, files))
+    assert groups(dataset, tmp_path) == [files[:1], files[1:2], files[2:]]
+
+
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
         ("set.csv", "work_id,track_id\nHelp,a\n\nHelp\n", "line 4: expected a work in column 1"),
+        (
+            "set.csv",
+            "work,path\nHelp,x/a\nHelp.,x/b\n",
+            "line 3: the work 'help.' is nearly 'help'",
+        ),
         ("set.csv", "song,file\nHelp,a\n", "line 1: expected the header"),
         ("set.csv", 'work_id,track_id\nHelp,"a\nHelp,b\n', "line 2: unbalanced quotes"),
         ("set.tsv", "My list\n7\t0\n7\tone\n", "line 3: expected the header"),

@@ -59,6 +59,13 @@ def test_embeddings_are_compared_by_cosine():
     assert precisions([1, 1, 2, 2], embeddings={"e": vectors}) == approx([0.5, 0.5, 0.5, 1 / 3])
 
 
+def test_embeddings_as_pandas_saves_them(dataset, tmp_path):
+    text = "path,0,1\nd,1,0.05\nc,0,1\nb,90,9\na,1,0"
+    assert precisions(dataset, embeddings=saved(tmp_path, text)) == approx([0.5, 0.5, 0.5, 1 / 3])
+    with pytest.raises(InputError, match=r"line 2: '\(0.05\)' is not a number"):
+        precisions(dataset, embeddings=saved(tmp_path, text.replace("0.05", "(0.05)")))
+
+
 def test_mirex_output_may_hold_only_some_queries(dataset, tmp_path):
     partial = saved(tmp_path, "\n".join(TABLES["MIREX"].splitlines()[:-2]))
     assert precisions(dataset, distances=partial) == approx(AP[:2])

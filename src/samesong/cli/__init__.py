@@ -3,46 +3,55 @@
 import atexit
 import gc
 import os
-from importlib import import_module
 
 import click
 
-# Each command is the function of its name in the module of its name, unless `_HOMES` says.
+from samesong.cli import (
+    add,
+    check,
+    compare,
+    completion,
+    decisions,
+    demo,
+    evaluate,
+    groups,
+    listing,
+    locate,
+    mirex,
+    remove,
+    search,
+    serve,
+)
+
 COMMANDS = [
-    "demo",
-    "groups",
-    "compare",
-    "add",
-    "search",
-    "locate",
-    "serve",
-    "list",
-    "remove",
-    "check",
-    "confirm",
-    "reject",
-    "undo",
-    "decisions",
-    "evaluate",
-    "mirex",
-    "completion",
+    demo.demo,
+    groups.groups,
+    compare.compare,
+    add.add,
+    search.search,
+    locate.locate,
+    serve.serve,
+    listing.list,
+    remove.remove,
+    check.check,
+    decisions.confirm,
+    decisions.reject,
+    decisions.undo,
+    decisions.decisions,
+    evaluate.evaluate,
+    mirex.mirex,
+    completion.completion,
 ]
-_HOMES = {"list": "listing", "confirm": "decisions", "reject": "decisions", "undo": "decisions"}
 
 
-class _Commands(click.Group):
+class _InOrder(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return COMMANDS
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        module = import_module(f"samesong.cli.{_HOMES.get(cmd_name, cmd_name)}")
-        command: click.Command = getattr(module, cmd_name)
-        return command
+        return list(self.commands)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_InOrder, commands=COMMANDS, context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(package_name="samesong")
 def main() -> None:
     """Find cover versions of songs, whatever their key, tempo or arrangement."""

@@ -7,18 +7,15 @@ import click
 
 from samesong.cli.options import (
     PATH,
-    command,
-    finish,
+    TABLE,
     json_option,
     library_options,
-    require_library,
 )
 from samesong.cli.output import counted, print_json
-from samesong.errors import InputError
+from samesong.cli.running import command, finish, require_library
 
 if TYPE_CHECKING:
     from samesong.library import Library
-    from samesong.library.scanning import PathLike
 
 
 @command
@@ -26,7 +23,7 @@ if TYPE_CHECKING:
 @click.option("--id", "own_id", metavar="ID", help="Your own id for the one file named.")
 @click.option(
     "--ids",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    type=TABLE,
     help="Add the files of a CSV table with the columns id and path.",
 )
 @json_option
@@ -39,6 +36,8 @@ def add(
     Run it again after a change or an interruption: only what is new is analysed. With --lyrics,
     which needs no PATH, every track of the library that lacks its words is listened to.
     """
+    from samesong.library.ids import read_ids
+
     if library.lyrics and not paths and not ids:
         require_library(library)
     elif not paths and not ids:
@@ -57,29 +56,3 @@ def add(
         added = counted(result.added, "track")
         click.echo(f"{added} added, {result.unchanged:,} unchanged{moved}{skipped}.")
     finish(result.skipped)
-
-
-def read_ids(table: Path) -> dict["PathLike", str]:
-    """Each path's id, from the rows below the header. Paths start from the table's folder."""
-    from samesong.lists import read_table
-
-    rows = iter(read_table(table))
-    heads = ([cell.lower() for cell in row.cells] for row in rows)
-    if not (head := next((cells for cells in heads if {"id", "path"} <= set(cells)), None)):
-        raise InputError(f"{table}, line 1: no header row with the columns id and path")
-    ids: dict[PathLike, str] = {}
-    for row in rows:
-        cells = dict(zip(head, row.cells, strict=False))
-        name, path = cells.get("id", ""), cells.get("path", "")
-        if len(row.cells) > len(head):
-            raise row.error("more cells than the header has: put the path in double quotes")
-        if not (name and path and name.isprintable()):
-            raise row.error("a row needs a path and a printable id")
-        if (name.lower(), path.lower()) == ("id", "path"):
-            continue
-        file = table.parent / path
-        if not file.exists():
-            file = table.parent / path.replace("\\", "/")
-        if ids.setdefault(file, name) != name:
-            raise row.error(f"{path} already has the id {ids[file]}")
-    return ids

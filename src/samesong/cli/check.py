@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from samesong.cli.options import command, json_option, library_option
+from samesong.cli.options import json_option, library_option
 from samesong.cli.output import counted, print_json
+from samesong.cli.running import command
 from samesong.cli.terminal import printable
 from samesong.errors import LibraryError
 

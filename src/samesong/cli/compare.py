@@ -5,8 +5,15 @@ from pathlib import Path
 
 import click
 
-from samesong.cli.options import PATH, command, compute_options, json_option, lyrics_options
+from samesong.cli.options import (
+    OUTPUT,
+    PATH,
+    compute_options,
+    json_option,
+    lyrics_options,
+)
 from samesong.cli.output import print_json, styled_verdict
+from samesong.cli.running import command
 from samesong.cli.terminal import printable
 from samesong.compute import Compute
 from samesong.extras import require
@@ -18,7 +25,7 @@ from samesong.extras import require
 @click.option(
     "--plot",
     "picture",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=OUTPUT,
     metavar="FILE.png",
     help="Draw the plot, the path and both descriptors.",
 )

@@ -5,9 +5,15 @@ from pathlib import Path
 
 import click
 
-from samesong.cli.groups import print_groups
-from samesong.cli.options import command, compute_options, json_option, lyrics_options
+from samesong.cli.options import (
+    FOLDER,
+    compute_options,
+    json_option,
+    lyrics_options,
+)
 from samesong.cli.output import print_json
+from samesong.cli.paragraphs import print_groups
+from samesong.cli.running import command
 from samesong.cli.serve import show
 from samesong.cli.terminal import say
 from samesong.compute import Compute
@@ -16,7 +22,7 @@ from samesong.compute import Compute
 @command
 @click.option(
     "--keep",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=FOLDER,
     metavar="DIR",
     help="Write the tunes into this folder and leave them there.",
 )
@@ -40,8 +46,8 @@ def demo(
     with tempfile.TemporaryDirectory(prefix="samesong-demo-") as scratch:
         files = write_demo(keep or Path(scratch, "tunes"))
         say(f"Synthesised {len(files)} performances of public-domain tunes.")
-        with Library(Path(scratch, "library"), lyrics=lyrics, compute=compute) as library:
-            found = library.groups(files)
+        library = Library(Path(scratch, "library"), lyrics=lyrics, compute=compute)
+        found = library.groups(files)
         if as_json:
             print_json(found.to_json())
         else:

@@ -1,6 +1,5 @@
 """samesong evaluate"""
 
-import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,17 +7,17 @@ from typing import Any
 import click
 
 from samesong.cli.options import (
+    FOLDER,
+    OUTPUT,
     Callback,
-    command,
     compute_options,
-    finish,
     json_option,
     lyrics_options,
 )
+from samesong.cli.output import print_json
+from samesong.cli.running import command, finish
 from samesong.cli.terminal import printable
 from samesong.errors import InputError
-
-FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
 def _by_name(_: click.Context, option: click.Parameter, values: Sequence[str]) -> dict[str, str]:
@@ -72,9 +71,13 @@ def _outside(flag: str, description: str) -> Callable[[Callback], Callback]:
     help="80-vs-80 ranks Covers80's second list for each track of its first.",
 )
 @click.option("--ablation", is_flag=True, help="Also measure each step of TLSFP.")
-@click.option("--report", type=click.Path(path_type=Path), help="Write an HTML page of figures.")
-@click.option("--root", type=FOLDER, help="Where a list's files are.  [default: its folder]")
-@click.option("--cache", type=FOLDER, help="Keep finished work here, to resume or reuse it.")
+@click.option("--report", type=OUTPUT, metavar="FILE.html", help="Write an HTML page of figures.")
+@click.option(
+    "--root", type=FOLDER, metavar="DIR", help="Where a list's files are, if not beside it."
+)
+@click.option(
+    "--cache", type=FOLDER, metavar="DIR", help="Keep finished work here, to resume or reuse it."
+)
 @click.option("--tracks", is_flag=True, help="Only print the tracks, in the order of a matrix.")
 @json_option
 @lyrics_options
@@ -89,11 +92,14 @@ def evaluate(dataset: Path, tracks: bool, as_json: bool, **options: Any) -> None
 
     if tracks:
         entries = evaluation.read_dataset(dataset, root=options["root"]).entries
-        paths = [{"path": entry.path, "work": entry.work} for entry in entries]
-        lines = [printable(entry.path) for entry in entries]
-        click.echo(json.dumps({"tracks": paths}) if as_json else "\n".join(lines))
+        if as_json:
+            print_json({"tracks": [entry.to_json() for entry in entries]})
+        else:
+            click.echo("\n".join(printable(entry.path) for entry in entries))
         return
     result = evaluation.evaluate(dataset, **options)
-    lines = [printable(line) for line in str(result).split("\n")]
-    click.echo(json.dumps(result.document()) if as_json else "\n".join(lines))
+    if as_json:
+        print_json(result.to_json())
+    else:
+        click.echo("\n".join(map(printable, str(result).split("\n"))))
     finish(result.skipped)

@@ -4,9 +4,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from samesong.cli.options import command, format_options, library_option
-from samesong.cli.output import clock, near, print_csv, print_json, print_table, tags
+from samesong.cli.options import (
+    format_options,
+    library_option,
+)
+from samesong.cli.output import near, print_csv, print_json, print_table, tags
+from samesong.cli.running import command
 from samesong.cli.terminal import say
+from samesong.matching.match import clock
 
 if TYPE_CHECKING:
     from samesong.library import Library

@@ -7,15 +7,15 @@ import click
 
 from samesong.cli.options import (
     PATH,
-    command,
     exhaustive_option,
     format_options,
     library_options,
-    require_library,
 )
-from samesong.cli.output import clock, near, print_csv, print_json, print_table, tags
+from samesong.cli.output import near, print_csv, print_json, print_table, tags
 from samesong.cli.playlists import cue
+from samesong.cli.running import command, require_library
 from samesong.cli.terminal import printable
+from samesong.matching.match import clock
 
 if TYPE_CHECKING:
     from samesong.library import Library

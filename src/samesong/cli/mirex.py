@@ -4,20 +4,24 @@ from pathlib import Path
 
 import click
 
-from samesong.cli.evaluate import FOLDER
-from samesong.cli.options import command, compute_options, finish, lyrics_options
+from samesong.cli.options import (
+    FOLDER,
+    OUTPUT,
+    TABLE,
+    compute_options,
+    lyrics_options,
+    method_option,
+)
+from samesong.cli.running import command, finish
 from samesong.compute import Compute
-from samesong.errors import InputError
-
-LIST = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @command
-@click.argument("collection", type=LIST)
-@click.argument("queries", type=LIST)
+@click.argument("collection", type=TABLE)
+@click.argument("queries", type=TABLE)
 @click.argument("workdir", type=FOLDER)
-@click.argument("output", type=click.Path(dir_okay=False, path_type=Path))
-@click.option("--method", default="default", show_default=True, help="Any that needs no labels.")
+@click.argument("output", type=OUTPUT)
+@method_option
 @lyrics_options
 @compute_options
 def mirex(
@@ -35,14 +39,9 @@ def mirex(
     WORKDIR keeps finished work, so an interrupted run resumes.
     """
     from samesong.evaluation.mirex import run_mirex
-    from samesong.matching.registry import lookup_method
 
-    try:
-        chosen = lookup_method(method)
-    except InputError as error:
-        raise click.BadParameter(str(error), param_hint="--method") from error
     finish(
         run_mirex(
-            collection, queries, workdir, output, method=chosen, lyrics=lyrics, compute=compute
+            collection, queries, workdir, output, method=method, lyrics=lyrics, compute=compute
         )
     )

@@ -1,27 +1,24 @@
-"""What commands share: their options, and the way they report progress and failure."""
+"""The options that commands share."""
 
 import functools
-import io
-import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from samesong.compute import DEVICES, Compute
-from samesong.errors import LibraryError, SamesongError, Skipped
+from samesong.errors import InputError
 
 if TYPE_CHECKING:
-    from samesong.library import Library
     from samesong.lyrics import Lyrics
 
 Callback = Callable[..., Any]
 
-SKIPPED_FILES = 3  # the exit status when the work is done but some files were left out
-INTERRUPTED = 130  # as a shell reports Ctrl-C
-NAMED_FILES = 20  # a partial download leaves thousands missing; --json names them all
-
 PATH = click.Path(readable=False)  # the shell completes it; a bad one is skipped, not wrong usage
+FOLDER = click.Path(file_okay=False, path_type=Path)
+TABLE = click.Path(exists=True, dir_okay=False, path_type=Path)
+OUTPUT = click.Path(dir_okay=False, path_type=Path)
 FORMATS = {
     "json": "Print one JSON document.",
     "csv": "Print a CSV table.",
@@ -32,34 +29,12 @@ FORMATS = {
 json_option = click.option("--json", "as_json", is_flag=True, help=FORMATS["json"])
 
 
-def command(callback: Callback) -> click.Command:
-    """Make a command that shows progress and turns a known error into one line."""
-
-    @functools.wraps(callback)
-    def run(**options: Any) -> None:
-        from samesong.cli.terminal import printable, reporting, say
-
-        if isinstance(sys.stdout, io.TextIOWrapper):  # a path's bytes go out as they came in
-            sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
-        try:
-            with reporting():
-                callback(**options)
-            sys.stdout.flush()
-        except KeyboardInterrupt:
-            say("Interrupted.")
-            raise click.exceptions.Exit(INTERRUPTED) from None
-        except BrokenPipeError:
-            raise  # click ends in silence
-        except (SamesongError, OSError) as error:
-            raise click.ClickException(printable(str(error))) from error
-
-    return click.command(run)
-
-
 def compute_options(callback: Callback) -> Callback:
     """Add the options that say where work runs; the callback receives them as `compute`."""
 
-    @click.option("--threads", type=click.IntRange(1), help="Cores to use.  [default: all]")
+    @click.option(
+        "--threads", type=click.IntRange(1), metavar="N", help="Cores to use, if not all."
+    )
     @click.option(
         "--device",
         type=click.Choice(DEVICES),
@@ -95,6 +70,24 @@ def lyrics_options(callback: Callback) -> Callback:
     return run
 
 
+def _known_method(_: click.Context, option: click.Parameter, name: str) -> str:
+    if name != "default":  # the others load Numba
+        from samesong.matching.registry import lookup_method
+
+        try:
+            lookup_method(name)
+        except InputError as error:
+            raise click.BadParameter(str(error)) from error
+    return name
+
+
+method_option = click.option(
+    "--method",
+    default="default",
+    metavar="NAME",
+    callback=_known_method,
+    help="Another method, such as tlsfp, the paper's.",
+)
 exhaustive_option = click.option(
     "--exhaustive", is_flag=True, help="Score everything in full, however large the library."
 )
@@ -144,23 +137,3 @@ def library_option(callback: Callback) -> Callback:
 def library_options(callback: Callback) -> Callback:
     """Add `--library`, `--lyrics` and the options that say where the library's work runs."""
     return compute_options(lyrics_options(library_option(callback)))
-
-
-def require_library(library: "Library") -> None:
-    """A misspelt folder must not pass for a library with no match."""
-    if not library.exists:
-        raise LibraryError(
-            f"there is no library in {library.folder}: start one with `samesong add`"
-        )
-
-
-def finish(skipped: Sequence[Skipped]) -> None:
-    """Say which files were left out, and exit with the status for that."""
-    from samesong.cli.terminal import say
-
-    for file in skipped[:NAMED_FILES]:
-        say(f"Skipped {file.path}: {file.reason}")
-    if len(skipped) > NAMED_FILES:
-        say(f"Skipped {len(skipped):,} files in all")
-    if skipped:
-        raise click.exceptions.Exit(SKIPPED_FILES)

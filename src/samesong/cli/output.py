@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from samesong.cli.terminal import printable
-from samesong.matching.match import clock as clock
 
 if TYPE_CHECKING:
     from samesong.library import Entry

@@ -4,8 +4,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from samesong.cli.options import PATH, command, json_option, library_option, require_library
+from samesong.cli.options import (
+    PATH,
+    json_option,
+    library_option,
+)
 from samesong.cli.output import counted, print_json
+from samesong.cli.running import command, require_library
 
 if TYPE_CHECKING:
     from samesong.library import Library

@@ -7,13 +7,12 @@ import click
 
 from samesong.cli.options import (
     PATH,
-    command,
     exhaustive_option,
     format_options,
     library_options,
-    require_library,
 )
 from samesong.cli.output import near, print_csv, print_json, styled_verdict, tags
+from samesong.cli.running import command, require_library
 from samesong.cli.terminal import printable
 
 if TYPE_CHECKING:
@@ -25,7 +24,14 @@ COLUMNS = ("id", "path", "verdict", "score", "semitones", "tempo", "evidence")
 
 @command
 @click.argument("file", type=PATH)
-@click.option("--top", type=click.IntRange(1), default=10, show_default=True, help="Most to print.")
+@click.option(
+    "--top",
+    type=click.IntRange(1),
+    default=10,
+    show_default=True,
+    metavar="N",
+    help="Most to print.",
+)
 @click.option("--all", "keep_unrelated", is_flag=True, help="Keep unrelated tracks in the ranking.")
 @exhaustive_option
 @format_options("json", "csv")

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from samesong.cli.options import command, library_options
+from samesong.cli.options import library_options
+from samesong.cli.running import command
 from samesong.cli.terminal import say
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ UPLOAD_MEGABYTES = 2000  # three hours of FLAC
     type=click.IntRange(0, 65535),
     default=PORT,
     show_default=True,
+    metavar="N",
     help="The port to listen on; 0 takes any that is free.",
 )
 @click.option(

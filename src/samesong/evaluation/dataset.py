@@ -10,18 +10,20 @@ from numpy.typing import NDArray
 
 from samesong.errors import InputError
 from samesong.evaluation.files import spelling
+from samesong.lists import Line
 
 
 @dataclass(frozen=True)
 class Entry:
     """A track as its dataset names it, with its audio or its files of features, if they are there.
 
-    `side` says which of Covers80's two lists holds it.
+    `line` is where a list names it, and `side` says which of Covers80's two lists that is.
     """
 
     name: str
     work: str
     files: tuple[Path, ...] = ()
+    line: Line | None = None
     side: int = 0
 
     @property
@@ -32,6 +34,9 @@ class Entry:
     def identity(self) -> Path | str:
         """Equal for two mentions of one track."""
         return self.files[0].resolve() if self.files else spelling(self.name)
+
+    def to_json(self) -> dict[str, str]:
+        return {"path": self.path, "work": self.work}
 
 
 @dataclass(frozen=True, eq=False)

@@ -44,7 +44,7 @@ def listed_entries(file: Path, finder: Finder) -> Iterator[tuple[Line, Entry]]:
         pathlike = len(path.parts) > 1 or path.suffix.lower() in SUFFIXES
         if not files and (not pathlike or "\t" in line.text):
             raise line.error(f"expected the path of a track, not {line.text!r}")
-        yield line, Entry(line.text, folded((files[0] if files else path).parent.name), files)
+        yield line, Entry(line.text, folded((files[0] if files else path).parent.name), files, line)
 
 
 def _folder(folder: Path, finder: Finder) -> tuple[str, Iterator[Entry]]:
@@ -88,7 +88,7 @@ def _covers80(folder: Path, finder: Finder) -> Iterator[Entry]:
         works.append(left.work if named else left.name)
     for side, listed in enumerate((first, second), start=1):
         for work, (_, entry) in zip(works, listed, strict=True):
-            yield Entry(entry.name, work, entry.files, side)
+            yield replace(entry, work=work, side=side)
 
 
 def _da_tacos(file: Path, finder: Finder) -> Iterator[Entry]:
@@ -134,7 +134,7 @@ def _second_hand_songs(lines: list[Line], finder: Finder) -> Iterator[Entry]:
                 raise line.error("expected '%id, Title' or 'track<SEP>artist<SEP>performance'")
             if work is None:
                 raise line.error("a track comes before the first work, '%id, Title'")
-            yield Entry(cells[0].strip(), work, finder.named(cells[0].strip()))
+            yield Entry(cells[0].strip(), work, finder.named(cells[0].strip()), line)
 
 
 def _playlist(file: Path, lines: list[Line], finder: Finder) -> tuple[str, Iterator[Entry]]:
@@ -149,5 +149,5 @@ def _playlist(file: Path, lines: list[Line], finder: Finder) -> tuple[str, Itera
     if max(Counter(filter(None, titles.values())).values(), default=0) < 2:
         return "M3U, works by folder", (entry for _, entry in listed)
     return "M3U, works by title", (
-        Entry(entry.name, titles[line.number] or entry.name, entry.files) for line, entry in listed
+        replace(entry, work=titles[line.number] or entry.name) for line, entry in listed
     )

@@ -14,7 +14,7 @@ from samesong.evaluation.formats import listed_entries
 from samesong.evaluation.tracks import load_tracks
 from samesong.fusion.matrices import unit_range
 from samesong.lyrics import Lyrics
-from samesong.matching.methods import Method
+from samesong.matching.registry import lookup_method
 
 UNHEARD = 3.0  # the distance to or from a file that gave no track; others lie from 1 to 2
 
@@ -25,22 +25,23 @@ def run_mirex(
     workdir: Path,
     output: Path,
     *,
-    method: Method,
+    method: str,
     lyrics: Lyrics | None = None,
     compute: Compute,
 ) -> list[Skipped]:
     """Write each query's distance to every track of the collection. Returns the files left out."""
+    chosen = lookup_method(method)
     entries = [entry for _, entry in listed_entries(collection, Finder(collection.parent))]
     rows = _rows(queries, entries, collection)
     cache = Cache(workdir)
     check_writable(output, inputs=[collection, queries, *(f for e in entries for f in e.files)])
-    tracks, skipped = load_tracks(entries, method.descriptors, cache, compute, lyrics)
+    tracks, skipped = load_tracks(entries, chosen.descriptors, cache, compute, lyrics)
     distances = np.full((len(entries), len(entries)), UNHEARD)
     if len(tracks) > 1:
-        scores = method.fuse(CachedCollection(list(tracks.values()), cache, compute))
+        scores = chosen.fuse(CachedCollection(list(tracks.values()), cache, compute))
         distances[np.ix_(list(tracks), list(tracks))] = 1 + unit_range(-scores)
     np.fill_diagonal(distances, 0)
-    lines = [f"samesong {version('samesong')} ({method.name})"]
+    lines = [f"samesong {version('samesong')} ({method})"]
     lines += [f"{number}\t{entry.name}" for number, entry in enumerate(entries, start=1)]
     lines += ["\t".join(["Q/R", *map(str, range(1, len(entries) + 1))])]
     lines += ["\t".join(map(str, [row + 1, *distances[row].tolist()])) for row in rows]

@@ -48,12 +48,20 @@ def read_numbers(file: Path) -> Table:
 def _split(rows: list[Line]) -> tuple[Line | None, list[Line]]:
     """The header, if there is one, and the rows of numbers. Anything above them is a title."""
     width = len(rows[-1].cells)
-    numeric = (row.cells[0] and row.cells[1:] and _is_number(row.cells[-1]) for row in rows)
-    start = next((index for index, found in enumerate(numeric) if found), len(rows) - 1)
-    if rows[start].cells == tuple(map(str, range(width))) and len(rows) - start not in (1, width):
+    start = next((i for i, row in enumerate(rows) if _holds_numbers(row, width)), len(rows) - 1)
+    cells = rows[start].cells
+    values = cells if _is_number(cells[0]) else cells[1:]
+    is_square = len(rows) - start == len(values)
+    if values == tuple(map(str, range(len(values)))) and rows[start + 1 :] and not is_square:
         start += 1  # the columns' numbers
     wide = start and len(rows[start - 1].cells) >= max(2, width - 1)
     return rows[start - 1] if wide else None, rows[start:]
+
+
+def _holds_numbers(row: Line, width: int) -> bool:
+    """A full row with any number is no title, so a bad cell in it is reported."""
+    telling = row.cells[1:] if len(row.cells) == width else row.cells[1:][-1:]
+    return bool(row.cells[0]) and any(map(_is_number, telling))
 
 
 def _mirex(listing: list[Line], header: Line, body: list[Line]) -> Table:

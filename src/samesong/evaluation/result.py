@@ -29,7 +29,7 @@ class Evaluation:
 
     @property
     def missing(self) -> int:
-        return sum(file.reason == MISSING for file in self.skipped)
+        return sum(file.reason.startswith(MISSING) for file in self.skipped)
 
     @property
     def summary(self) -> str:
@@ -42,13 +42,13 @@ class Evaluation:
             text += f"; {unusable:,} skipped"
         return text
 
-    def document(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, Any]:
         """Everything, as `evaluate --json` prints it."""
         document = {
             "dataset": self.dataset.source,
             "format": self.dataset.format,
             "protocol": self.protocol,
-            "tracks": [{"path": entry.path, "work": entry.work} for entry in self.entries],
+            "tracks": [entry.to_json() for entry in self.entries],
             "missing": self.missing,
             "skipped": [asdict(file) for file in self.skipped],
             "settings": dict(self.settings),

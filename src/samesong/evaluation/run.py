@@ -30,12 +30,12 @@ PathLike = str | os.PathLike[str]
 
 def evaluate(
     dataset: PathLike | Iterable[object],
-    methods: str | Iterable[str | Method] = (),
+    methods: str | Method | Iterable[str | Method] = (),
     *,
     distances: Mapping[str, Source] | None = None,
     scores: Mapping[str, Source] | None = None,
     embeddings: Mapping[str, Source] | None = None,
-    fuse: Sequence[str] = (),
+    fuse: str | Sequence[str] = (),
     protocol: str = "all-vs-all",
     ablation: bool = False,
     report: PathLike | None = None,
@@ -66,11 +66,9 @@ def evaluate(
         "embeddings": {**data.embeddings, **(embeddings or {})},
     }
     outside = _read_all(given, data)
-    wanted = [methods] if isinstance(methods, str) else list(methods)
-    wanted += [name for row in fuse for name in row.split("+") if name not in outside]
-    chosen = choose_methods(wanted or ([] if outside else ["default"]))
-    if clash := chosen.keys() & outside.keys():
-        raise InputError(f"{min(clash)} is one of our methods: give your matrix another name")
+    wanted = [methods] if isinstance(methods, str | Method) else list(methods)
+    fuse = [fuse] if isinstance(fuse, str) else fuse
+    chosen = _choose(wanted, fuse, outside)
     if lyrics and "default" not in chosen:
         raise InputError("only the default method uses lyrics: add it to the methods")
     sides = data.sides(protocol)
@@ -109,6 +107,23 @@ def _read_all(given: Mapping[Kind, Mapping[str, Source]], data: Dataset) -> dict
                 raise InputError(f"each matrix needs a name of its own, with no '+': not {name!r}")
             outside[name] = read_outside(source, kind, data, name=name)
     return outside
+
+
+def _choose(
+    wanted: Sequence[str | Method], fuse: Sequence[str], outside: Mapping[str, Outside]
+) -> dict[str, Method]:
+    """The methods that were asked for, and those that only a fusion names."""
+    chosen = choose_methods(wanted or ([] if outside or fuse else ["default"]))
+    for row in fuse:
+        at_hand = [*chosen, *outside]
+        try:
+            chosen |= choose_methods(name for name in row.split("+") if name not in at_hand)
+        except InputError as error:
+            own = f", or from {', '.join(outside)}" if outside else ""
+            raise InputError(f"cannot fuse {row}: {error}{own}") from error
+    if clash := chosen.keys() & outside.keys():
+        raise InputError(f"{min(clash)} is one of our methods: give your matrix another name")
+    return chosen
 
 
 def _prepare(

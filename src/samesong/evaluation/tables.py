@@ -1,6 +1,7 @@
 """Datasets that come as tables: acoss's CSV, any with works and paths, and SHS100K's editions."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import dropwhile
 from pathlib import Path
@@ -32,7 +33,9 @@ def table_entries(rows: list[Line], finder: Finder) -> tuple[str, Iterator[Entry
         )
         if work is not None and track is not None:
             body = (other for other in rows[index + 1 :] if other.cells != row.cells)
-            return "table of works and tracks", (_labelled(r, work, track, finder) for r in body)
+            entries = [_labelled(other, work, track, finder) for other in body]
+            _check_labels(entries)
+            return "table of works and tracks", iter(entries)
     untitled = dropwhile(lambda row: len(row.cells) == 1 and not row.text.isdecimal(), rows)
     return _shs100k(list(untitled) or rows, finder)
 
@@ -42,10 +45,22 @@ def _labelled(row: Line, work: int, track: int, finder: Finder) -> Entry:
         raise row.error(f"expected a work in column {work + 1} and a track in column {track + 1}")
     label, name = row.cells[work], row.cells[track]
     if re.search(r"[/\\]", name):
-        return Entry(name, folded(label), finder.listed(name))
+        return Entry(name, folded(label), finder.listed(name), row)
     # A bare id may repeat from work to work, so by itself it names only a file at the root.
     files = finder.exact(f"{label}/{name}") or _by_ids(label, name, finder) or finder.exact(name)
-    return Entry(f"{label}/{name}", folded(label), files)
+    return Entry(f"{label}/{name}", folded(label), files, row)
+
+
+def _check_labels(entries: list[Entry]) -> None:
+    """A stray full stop would part a track from its covers, and lower every measure unseen."""
+    sizes = Counter(entry.work for entry in entries)
+    for entry in entries:
+        meant = entry.work.rstrip(".,;: ")
+        stray = sizes[entry.work] == 1 and meant != entry.work and meant in sizes
+        if stray and entry.line and entry.work not in (folded(f.parent.name) for f in entry.files):
+            raise entry.line.error(
+                f"the work {entry.work!r} is nearly {meant!r}: spell them alike, or further apart"
+            )
 
 
 def _shs100k(rows: list[Line], finder: Finder) -> tuple[str, Iterator[Entry]]:
@@ -63,12 +78,12 @@ def _shs100k(rows: list[Line], finder: Finder) -> tuple[str, Iterator[Entry]]:
     performances = len({first for first, _ in ids}) > 0.75 * len(set(ids))
     if performances and any(links) and videos == links:
         return "SHS100K 2025", (
-            Entry(f"{work}/{track}", work, _by_ids(work, track, finder, video, track))
-            for (track, work), video in zip(ids, videos, strict=True)
+            Entry(f"{work}/{track}", work, _by_ids(work, track, finder, video, track), row)
+            for (track, work), video, row in zip(ids, videos, rows, strict=True)
         )
     return "SHS100K", (
-        Entry(f"{work}/{track}", work, _by_ids(work, track, finder, video))
-        for (work, track), video in zip(ids, videos, strict=True)
+        Entry(f"{work}/{track}", work, _by_ids(work, track, finder, video), row)
+        for (work, track), video, row in zip(ids, videos, rows, strict=True)
     )
 
 

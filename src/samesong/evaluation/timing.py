@@ -1,5 +1,6 @@
 """The cost of each fusion as a collection grows: the paper's Figure 6."""
 
+import math
 import time
 from collections.abc import Callable
 
@@ -32,9 +33,7 @@ def fusion_times(inputs: Inputs, works: Tracks) -> dict[str, dict[int, float]]:
         for name, run in _fusions(groups, np.unique(works[chosen], return_inverse=True)[1]).items():
             start = time.thread_time()
             run()
-            times.setdefault(name, {})[size] = (time.thread_time() - start) / (
-                size * (size - 1) / 2
-            )
+            times.setdefault(name, {})[size] = (time.thread_time() - start) / math.comb(size, 2)
     return times
 
 

@@ -37,7 +37,7 @@ def load_tracks(
         for number, entry in enumerate(entries):
             try:
                 if not entry.files:
-                    reasons[number] = MISSING
+                    reasons[number] = f"{MISSING} ({entry.line})" if entry.line else MISSING
                 elif track := _stored(entry, descriptors, cache):
                     tracks[number] = track
                 else:

@@ -1,0 +1,14 @@
+import pytest
+
+from samesong.library.ids import read_ids
+
+ACCENTED = ["caf\u00e9.mp3", "cafe\u0301.mp3"]
+
+
+@pytest.mark.parametrize("listed", ACCENTED)
+@pytest.mark.parametrize("stored", ACCENTED)
+def test_an_accent_may_be_written_either_way(tmp_path, listed, stored):
+    (tmp_path / stored).touch()
+    (tmp_path / "ids.csv").write_text(f"id,path,plays\n007,{listed},3\nTotal,,3\n", "utf-8")
+    ((file, name),) = read_ids(tmp_path / "ids.csv").items()
+    assert file.samefile(tmp_path / stored) and name == "007"
