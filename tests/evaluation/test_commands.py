@@ -10,10 +10,12 @@ import pytest
 from click.testing import CliRunner
 
 import samesong
+from samesong import descriptors
 from samesong.cli import main
 from samesong.evaluation import tracks
 from samesong.matching import paper
 from samesong.matching.collection import Collection
+from samesong.matching.views import View
 
 ROWS = "hpcp-qmax hpcp-dmax mld-qmax mld-dmax pso hs snf-2 snf-3 snf-4 two-layer tlsfp default"
 
@@ -61,6 +63,21 @@ def test_the_cache_redoes_only_what_changed(works, tmp_path, work_done):
     shutil.copy(works / "w1" / "a.wav", works / "w0" / "b.wav")
     assert not re.search(r"hpcp-qmax +1\.000", run(*command).stdout)
     assert len(work_done) == 2 and work_done["b.wav", "w0"] == 1
+
+
+def test_the_cache_keeps_every_methods_descriptors(works, tmp_path, work_done):
+    for method in ("hpcp-qmax", "mld-qmax", "hpcp-qmax"):
+        work_done.clear()
+        samesong.evaluate(works, method, cache=tmp_path / "cache")
+    assert work_done == {}
+
+
+def test_an_edited_descriptor_is_never_taken_from_the_cache(works, tmp_path):
+    method, maps = paper.single("own", View((("edited", 1.0),)), "qmax"), []
+    for gain in (0, 1):
+        descriptors.register("edited", lambda spectrum, gain=gain: gain * spectrum.whitened)
+        maps.append(samesong.evaluate(works, method, cache=tmp_path / "cache").methods["own"].map)
+    assert maps == [pytest.approx(1 / 7), 1]
 
 
 def test_missing_and_unreadable_files_are_counted(works):

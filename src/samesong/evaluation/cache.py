@@ -18,9 +18,12 @@ from samesong import descriptors, lyrics, progress
 from samesong.compute import Compute
 from samesong.descriptors import Chromagram, Track
 from samesong.matching.collection import Collection, Comparison, Prepared
+from samesong.matching.registry import METHODS
 from samesong.matching.views import Measures
 
 RESIDENT_TRACKS = 1000  # larger collections read their scores back from disk when they need them
+# A user's own descriptor may have changed under its name, so it is always made afresh.
+BUILT_IN = {name for method in METHODS.values() for name in method.descriptors}
 
 
 class Cache:
@@ -53,7 +56,10 @@ class Cache:
         return Track(found, float(arrays["duration"]), fingerprint=arrays["fingerprint"])
 
     def save_track(self, files: Sequence[Path], track: Track) -> None:
-        grams = track.descriptors
+        """Keep its built-in descriptors, beside any others that an earlier run made."""
+        earlier = self.load_track(files)
+        known = {**(earlier.descriptors if earlier else {}), **track.descriptors}
+        grams = {name: gram for name, gram in known.items() if name in BUILT_IN}
         arrays: dict[str, ArrayLike] = {f"values/{name}": grams[name].values for name in grams}
         arrays |= {"names": list(grams), "steps": [gram.step for gram in grams.values()]}
         arrays |= {"duration": track.duration, "fingerprint": track.fingerprint}
