@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -66,6 +67,22 @@ def test_a_model_loads_from_a_folder(say, tmp_path, monkeypatch):
     assert "the buffalo roam" in line.text.lower()
 
 
+def test_a_model_in_half_precision_with_an_older_tokenizer(say, tmp_path, monkeypatch):
+    from safetensors.numpy import load_file, save_file
+
+    monkeypatch.setattr(model.platformdirs, "user_cache_path", lambda *_: tmp_path / "cache")
+    *others, tokenizer, weights = (Path(hub.hf_hub_download(DEFAULT_MODEL, n)) for n in model.FILES)
+    for file in others:
+        (tmp_path / file.name).symlink_to(file)
+    older = json.loads(tokenizer.read_bytes())
+    older["added_tokens"] = [t for t in older["added_tokens"] if not t["content"][2].isdigit()]
+    (tmp_path / tokenizer.name).write_text(json.dumps(older))
+    halves = {name: array.astype(np.float16) for name, array in load_file(weights).items()}
+    save_file(halves, tmp_path / weights.name)
+    (line,) = listener_for(tmp_path, Compute()).lines(say(RANGE[0]), 10)
+    assert "the buffalo roam" in line.text.lower()
+
+
 def test_a_folder_with_no_model_or_a_damaged_one_is_named(tmp_path):
     with pytest.raises(UnavailableError, match=r"holds no Whisper model: it lacks config\.json"):
         listener_for(tmp_path, None)
@@ -87,4 +104,17 @@ def test_offline_with_no_model_says_what_to_do(tmp_path, monkeypatch):
     monkeypatch.setattr(hub.constants, "HF_HUB_CACHE", str(tmp_path))
     monkeypatch.setattr(model.platformdirs, "user_cache_path", lambda *_: tmp_path)
     with pytest.raises(UnavailableError, match=r"connect once, or copy .* --lyrics-model"):
+        model.converted(DEFAULT_MODEL)
+
+
+def test_a_download_that_breaks_off_says_what_to_do(tmp_path, monkeypatch):
+    class ReadError(Exception):
+        """Like httpx's, which is no OSError."""
+
+    def download(name, file):
+        raise ReadError
+
+    monkeypatch.setattr(hub, "hf_hub_download", download)
+    monkeypatch.setattr(model.platformdirs, "user_cache_path", lambda *_: tmp_path)
+    with pytest.raises(UnavailableError, match=r"could not be downloaded \(ReadError\)"):
         model.converted(DEFAULT_MODEL)

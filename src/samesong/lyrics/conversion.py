@@ -38,12 +38,13 @@ def convert(checkpoint: Path, folder: Path) -> None:
 
     tokens = {index: token for token, index in tokenizer["model"]["vocab"].items()}
     tokens |= {token["id"]: token["content"] for token in tokenizer["added_tokens"]}
-    spec.register_vocabulary([tokens[index] for index in range(len(embeddings))])
+    # Older tokenizers leave out the timestamps, which come last and are never asked for.
+    spec.register_vocabulary([tokens.get(n, f"<|{n}|>") for n in range(len(embeddings))])
     spec.config.suppress_ids = generation["suppress_tokens"]
     spec.config.suppress_ids_begin = generation["begin_suppress_tokens"]
     spec.config.lang_ids = sorted(generation["lang_to_id"].values())
     spec.validate()
-    spec.optimize("int8")
+    spec.optimize("int8_float32")  # plain "int8" would keep the half precision of a large model
     spec.save(str(folder))
 
 

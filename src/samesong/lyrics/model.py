@@ -29,12 +29,13 @@ def converted(model: str) -> Path:
 
 def _download(name: str) -> Path:
     hub = require("huggingface_hub", extra="lyrics")
+    hub_errors = require("huggingface_hub.errors", extra="lyrics")
     logging.getLogger("samesong").info("Looking for the speech model %s on Hugging Face.", name)
     try:
         return [Path(hub.hf_hub_download(name, file)) for file in FILES][-1].parent
-    except hub.errors.HFValidationError as error:
+    except hub_errors.HFValidationError as error:
         raise UnavailableError(f"{name} is neither a folder nor the name of a model") from error
-    except OSError as error:
+    except Exception as error:  # a broken download raises from the hub's HTTP library, which varies
         raise UnavailableError(
             f"the speech model {name} is not a folder and could not be downloaded "
             f"({type(error).__name__}). Check the name and connect once, or copy "

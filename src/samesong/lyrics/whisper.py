@@ -35,9 +35,11 @@ class Whisper:
         self._runtime = require("ctranslate2", extra="lyrics")
         self._cores = compute.cores
         folder = str(converted(model))
-        self._model = self._on_gpu(folder, compute.device) or self._runtime.models.Whisper(
-            folder, compute_type="int8", inter_threads=compute.cores, intra_threads=1
-        )
+        # With no `compute_type`, a device that lacks 8-bit arithmetic gets floats, not an error.
+        if not self._load_on_gpu(folder, compute.device):
+            self._model = self._runtime.models.Whisper(
+                folder, inter_threads=compute.cores, intra_threads=1
+            )
 
     def transcribe(self, windows: Sequence[Floats], seconds: Sequence[float]) -> list[Line]:
         """A line for each of a song's windows that has a voice, all in one language."""
@@ -65,20 +67,20 @@ class Whisper:
     def _batch(self, arrays: Sequence[Floats]) -> Any:
         return self._runtime.StorageView.from_array(np.stack(arrays))
 
-    def _on_gpu(self, folder: str, device: str) -> Any:
-        """The model on a GPU that has run it, since missing CUDA libraries show only then."""
+    def _load_on_gpu(self, folder: str, device: str) -> bool:
+        """Whether a GPU has loaded the model and run it: missing CUDA libraries show only then."""
         if device == "cpu" or (device == "auto" and not self._runtime.get_cuda_device_count()):
-            return None
+            return False
         try:
-            self._model = self._runtime.models.Whisper(folder, "cuda", compute_type="int8_float32")
+            self._model = self._runtime.models.Whisper(folder, "cuda")
             self._listen(np.zeros(RATE, np.float32))
         except (RuntimeError, ValueError) as error:
             cause = f"the speech model cannot run on a GPU ({error})"
             if device == "cuda":
                 raise UnavailableError(f"{cause}: use --device auto or cpu") from error
             logging.getLogger("samesong").warning("%s: it runs on the processor", cause)
-            return None
-        return self._model
+            return False
+        return True
 
 
 def spell(tokens: Sequence[str]) -> list[bytes]:
