@@ -14,7 +14,7 @@ def test_a_copy_keeps_the_times_of_the_sound(channels, rate):
     write_flac((samples, rate), file := io.BytesIO())
     file.seek(0)
     with av.open(file) as copy:
-        assert copy.duration / av.time_base == pytest.approx(5, abs=0.01)
+        assert copy.duration / av.time_base == pytest.approx(5, abs=1e-4)
         left, right = np.hstack([f.to_ndarray() for f in copy.decode(audio=0)]).reshape(-1, 2).T
     assert left.argmax() / RATE == pytest.approx(4, abs=0.001)
     assert right.any() == (channels != 2)

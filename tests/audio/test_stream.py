@@ -242,7 +242,7 @@ def test_too_long_is_refused_before_any_decoding(tmp_path):
 
 def test_too_long_is_refused_when_the_header_hides_it(tmp_path, monkeypatch):
     monkeypatch.setattr(stream, "MAX_HOURS", 5 / 3600)
-    monkeypatch.setattr(stream.container, "lasts", lambda path, seconds: False)
+    monkeypatch.setattr(stream.container, "lasts", lambda link, seconds: False)
     assert refusal(write(tmp_path / "a.wav", music())).startswith("too long")
 
 
@@ -265,6 +265,13 @@ def test_playlists_open_nothing(tmp_path, monkeypatch, name, script):
         server.setblocking(False)
         with pytest.raises(BlockingIOError):
             server.accept()
+
+
+def test_a_second_thread_changes_nothing(tmp_path):
+    path = write(tmp_path / "a.flac", [np.tile(music(44100), 4)] * 2, 44100, "flac")
+    alone, threaded = (np.concatenate(list(Audio(path, threaded=on))) for on in (False, True))
+    assert len(alone) == 4 * SECONDS * RATE
+    np.testing.assert_array_equal(threaded, alone)
 
 
 def test_arrays_of_any_shape_and_type(check):

@@ -103,6 +103,23 @@ def test_a_registered_descriptor(monkeypatch):
     assert strongest(track, "low")[:7, 0].tolist() == [bar[0] % 12 for bar in BARS[:7]]
 
 
+@pytest.mark.parametrize(
+    ("salience", "fault"),
+    [
+        (lambda spectrum: spectrum.pitches.T, "gave shape"),
+        (lambda spectrum: spectrum.pitches.sum(axis=1), "gave shape"),
+        (lambda spectrum: spectrum.magnitudes, "gave shape"),
+        (lambda spectrum: spectrum.pitches * np.nan, "gave a value"),
+        (lambda spectrum: np.log(spectrum.pitches + 1e-9), "gave a value"),
+    ],
+)
+def test_a_faulty_descriptor_is_named(monkeypatch, salience, fault):
+    monkeypatch.setattr(registry, "_DESCRIPTORS", dict(registry._DESCRIPTORS))
+    register("mine", salience)
+    with pytest.raises(InputError, match=f"descriptor 'mine' {fault}"):
+        describe((music(), RATE), descriptors=["mine"])
+
+
 def test_wrong_names_are_refused():
     with pytest.raises(InputError, match="no descriptor 'mfcc': choose from hpcp, melody"):
         describe((music(), RATE), descriptors=["mfcc"])

@@ -13,7 +13,8 @@ def test_streaming_equals_one_transform_however_it_is_cut(length):
     rng = np.random.default_rng(length)
     samples = rng.normal(size=length).astype(np.float32)
     found = list(spectra(np.split(samples, np.sort(rng.integers(0, length, 9)))))
-    assert [spectrum.start for spectrum in found] == list(range(0, length // HOP, BLOCK_FRAMES))
+    assert {len(spectrum.magnitudes) for spectrum in found[:-1]} <= {BLOCK_FRAMES}
+    assert len(found[-1].magnitudes) <= BLOCK_FRAMES
     magnitudes = np.concatenate([spectrum.magnitudes for spectrum in found])
     np.testing.assert_allclose(magnitudes, naive.magnitudes(samples, WINDOW, HOP), atol=1e-6)
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -86,10 +87,10 @@ def tags(container: InputContainer) -> dict[str, str]:
 
 
 def lasts(link: Link, seconds: float) -> bool:
-    """Whether a link both claims to go on until `seconds` and does, found without decoding."""
-    with link.open() as container:
+    """Whether a link really goes on until `seconds`, found by seeking. It may be open already."""
+    with copy(link).open() as container:
         stream = container.streams.audio[0]
-        if (container.duration or 0) < seconds * av.time_base or not stream.time_base:
+        if not stream.time_base:
             return False
         end = (stream.start_time or 0) + int(seconds / stream.time_base)
         try:

@@ -17,7 +17,8 @@ CUT_OFF = 1.0  # seconds short of the stated duration from which a file counts a
 # FFmpeg guesses the duration of these from the bit rate, unless an MP3 has a Xing header.
 _GUESSED_DURATION = {"aac", "ac3", "dts", "eac3", "mp3", "mpeg", "mpegts"}
 
-Chunk = tuple[NDArray[np.float32], int]  # samples as (channels, length), and their rate
+Samples = NDArray[np.float32]
+Chunk = tuple[Samples, int]  # samples as (channels, length), and their rate
 
 
 class Decoder:
@@ -29,8 +30,10 @@ class Decoder:
     def __init__(self, container: InputContainer) -> None:
         self._container = container
         self._stream = container.streams.audio[0]
-        self._queue = av.AudioFifo()
-        self._to_float = av.AudioResampler("fltp")
+        for stream in container.streams:
+            if stream is not self._stream:
+                stream.discard = av.stream.Discard.all  # a video's pictures are then not read
+        self._begin_format()
         self.damaged = False
 
     def __iter__(self) -> Iterator[Chunk]:
@@ -53,12 +56,15 @@ class Decoder:
             except ValueError:  # another rate, layout or sample format
                 timed = False  # a raw stream's timestamps go on at the old rate
                 yield from self._drain()
-                self._queue, self._to_float = av.AudioFifo(), av.AudioResampler("fltp")
+                self._begin_format()
                 self._queue.write(frame)
             if self._queue.samples >= CHUNK_SAMPLES:
                 yield from self._drain()
         yield from self._drain()
         self.damaged |= seconds < self._promised_seconds() - CUT_OFF
+
+    def _begin_format(self) -> None:
+        self._queue, self._to_float = av.AudioFifo(), av.AudioResampler("fltp", threads=1)
 
     def _frames(self) -> Iterator[av.AudioFrame]:
         failed = False  # a failure with no sound after it is usually a tag that the format lacks

@@ -8,9 +8,9 @@ from pathlib import Path
 
 SUFFIXES = frozenset(
     """
-    .3gp .aac .ac3 .aif .aifc .aiff .alac .amr .ape .asf .au .avi .caf .dsf .flac .flv .m4a .m4b
-    .m4v .mka .mkv .mov .mp2 .mp3 .mp4 .mpc .mpeg .mpg .oga .ogg .ogv .opus .tta .w64 .wav .wave
-    .webm .wma .wmv .wv
+    .3gp .aac .ac3 .aif .aifc .aiff .alac .amr .ape .asf .au .avi .caf .dff .dsf .flac .flv .m4a
+    .m4b .m4v .mka .mkv .mov .mp2 .mp3 .mp4 .mpc .mpeg .mpg .oga .ogg .ogv .opus .shn .tak .tta
+    .w64 .wav .wave .weba .webm .wma .wmv .wv
     """.split()  # noqa: SIM905
 )
 

@@ -1,30 +1,30 @@
 """Any source to mono blocks at one rate, in bounded memory."""
 
+import logging
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import groupby
 from numbers import Real
 
 import av
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from samesong.audio import container
-from samesong.audio.decoder import CHUNK_SAMPLES, Chunk, Decoder
+from samesong.audio import RATE, Source, container, mono
+from samesong.audio.ahead import ahead
+from samesong.audio.decoder import CHUNK_SAMPLES, Chunk, Decoder, Samples
 from samesong.errors import AudioError, InputError
 
-RATE = 16_000
 MAX_HOURS = 12
 MIN_RATE, MAX_RATE = 4_000, 768_000
 MAX_CHANNELS = 64
 MAX_SAMPLE = 2.0**32  # anything larger is damage, even in an array on the scale of 32-bit integers
-OPPOSITE = -0.8  # the correlation below which a channel is taken to be wired the wrong way
-BASS_HERTZ = 100  # where that correlation is measured
 
 _DAMAGED = "damaged or cut off: what could be decoded was used"
 
-Source = str | bytes | os.PathLike[str] | tuple[ArrayLike, float]
-Samples = NDArray[np.float32]
+# glibc hands back free memory beyond twice the largest block that was ever freed, so each chunk
+# would fault its pages in again. Freeing one large block, never touched, raises that limit.
+np.empty(1 << 23, np.uint8)
 
 
 class Audio:
@@ -32,50 +32,57 @@ class Audio:
 
     Iterating may raise `AudioError`. By its end, `tags` holds the file's artist and title,
     `duration` its length in seconds, and `warning` a line on its damage, if there is any.
+    With `threaded`, a second thread decodes while the caller works on earlier blocks.
     """
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, *, threaded: bool = False) -> None:
         if not isinstance(source, str | bytes | os.PathLike | tuple):
             raise InputError(
                 f"audio must be a path or (samples, sample_rate), not {type(source).__name__}"
             )
-        self._source = source
+        self._source, self._threaded = source, threaded
         self.name = "samples" if isinstance(source, tuple) else os.fsdecode(source)
         self.tags: dict[str, str] = {}
         self.duration = 0.0
         self.warning: str | None = None
 
     def __iter__(self) -> Iterator[Samples]:
-        length = 0
-        for rate, run in groupby(self.chunks(), lambda chunk: chunk[1]):
-            if not MIN_RATE <= rate <= MAX_RATE:
-                raise AudioError(
-                    self.name, f"the sample rate is {rate} Hz, not {MIN_RATE} to {MAX_RATE}"
-                )
-            for block in _resample(_mix((chunk for chunk, _ in run), rate), rate):
+        chunks, length = ahead(self.chunks()) if self._threaded else self.chunks(), 0
+        for rate, run in groupby(chunks, lambda chunk: chunk[1]):
+            for block in mono.resample(mono.mix((chunk for chunk, _ in run), rate), rate):
                 length += len(block)
                 self.duration = length / RATE
-                if self.duration >= MAX_HOURS * 3600:
-                    raise self._too_long()
                 yield block
 
     def chunks(self) -> Iterator[Chunk]:
         """The sound at its own rate, with all of its channels."""
         chunks = self._array(self._source) if isinstance(self._source, tuple) else self._file()
-        return ((self._mend(samples), rate) for samples, rate in chunks)
+        seconds = 0.0
+        for channels, rate in chunks:
+            if not MIN_RATE <= rate <= MAX_RATE:
+                raise AudioError(
+                    self.name, f"the sample rate is {rate} Hz, not {MIN_RATE} to {MAX_RATE}"
+                )
+            seconds += channels.shape[1] / rate
+            if seconds >= MAX_HOURS * 3600:
+                raise self._too_long()
+            yield self._mend(channels), rate
 
     def _file(self) -> Iterator[Chunk]:
-        empty = True
+        empty, limit = True, MAX_HOURS * 3600
         with container.opened(self.name) as links:
-            if container.lasts(links[0], MAX_HOURS * 3600):
-                raise self._too_long()
             for link in links:
                 try:
                     file = link.open()
-                except av.FFmpegError:  # not the first link, which `lasts` has opened
+                except av.FFmpegError:
+                    if link is links[0]:
+                        raise
                     self.warning = _DAMAGED
                     continue
                 with file:
+                    claimed = (file.duration or 0) / av.time_base
+                    if claimed >= limit and container.lasts(link, limit):
+                        raise self._too_long()
                     self.tags = self.tags or container.tags(file)
                     decoder = Decoder(file)
                     for chunk in decoder:
@@ -111,35 +118,7 @@ class Audio:
         return AudioError(self.name, f"too long: the limit is {MAX_HOURS} hours")
 
 
-def _mix(chunks: Iterable[Samples], rate: int) -> Iterator[Samples]:
-    """The mean of `(channels, length)` chunks, after inverting channels that oppose the loudest.
-
-    The bass of all that has been heard decides: stereo effects leave it in phase, and a sum over
-    the whole stream does not waver.
-    """
-    span = rate // (2 * BASS_HERTZ)
-    products = np.zeros((1, 1))
-    for channels in chunks:
-        count, length = channels.shape
-        if count == 1:
-            yield channels[0]
-            continue
-        spans = channels[:, : length - length % span].reshape(count, -1, span)
-        bass = np.diff(np.einsum("csk->cs", spans)).astype(np.float64)
-        products = np.einsum("as,bs->ab", bass, bass) + (products if len(products) == count else 0)
-        energies = products.diagonal()
-        inverted = products[energies.argmax()] < OPPOSITE * np.sqrt(energies.max() * energies)
-        yield np.einsum("c,cs->s", np.where(inverted, -1, 1).astype(np.float32) / count, channels)
-
-
-def _resample(blocks: Iterable[Samples], rate: int) -> Iterator[Samples]:
-    if rate == RATE:
-        yield from blocks
-        return
-    # Half the usual filter: what it lets alias lies above the 6 kHz that descriptors listen to.
-    resampler = av.AudioResampler("fltp", "mono", RATE, options={"filter_size": "16"})
-    for block in blocks:
-        frame = av.AudioFrame.from_ndarray(block[None], format="fltp", layout="mono")
-        frame.sample_rate = rate
-        yield from (out.to_ndarray()[0] for out in resampler.resample(frame))
-    yield from (out.to_ndarray()[0] for out in resampler.resample(None))
+def warn(name: str, warning: str | None) -> None:
+    """Log the warning of an `Audio`, if it has one."""
+    if warning:
+        logging.getLogger("samesong").warning("%s: %s", name, warning)

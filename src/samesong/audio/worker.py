@@ -13,7 +13,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import IO, Any, cast
 
-from samesong.audio.stream import Audio, Samples
+from samesong.audio.ahead import ahead
+from samesong.audio.decoder import Samples
+from samesong.audio.stream import Audio
 from samesong.errors import AudioError
 
 _CHILD = "import sys; sys.path = sys.argv[1:]; from samesong.audio.worker import serve; serve()"
@@ -83,7 +85,7 @@ def serve() -> None:
         while True:
             audio = Audio(pickle.load(sys.stdin.buffer))
             try:
-                for block in audio:
+                for block in ahead(iter(audio)):  # a pipe holds less than one block
                     _send(block, sys.stdout.buffer)
                 _send(audio, sys.stdout.buffer)
             except AudioError as error:

@@ -1,12 +1,12 @@
 """One pass over a recording that makes all of its descriptors."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from samesong.audio import Audio, Source
+from samesong.audio.stream import warn
 from samesong.compute import Compute
 from samesong.descriptors import chroma, registry
 from samesong.descriptors.fingerprint import Fingerprinter
@@ -31,17 +31,21 @@ def describe(
 
     `descriptors` may name "hpcp", "melody", "bass", "cochlear", "beat" and any that you `register`.
     `lyrics` adds the words: True, or a Whisper model's name or folder, which runs on `compute`.
+    With more than one thread, the file is decoded on one core and analysed on another.
     """
     listener = listener_for(lyrics, compute)
-    audio = Audio(source)
+    audio = Audio(source, threaded=(compute or Compute()).cores > 1)
     track = analyse(audio, descriptors)
     warn(audio.name, track.warning)
     return replace(track, words=listener.hear(source, track.duration)) if listener else track
 
 
-def warn(name: str, warning: str | None) -> None:
-    if warning:
-        logging.getLogger("samesong").warning("%s: %s", name, warning)
+def attempt(audio: Audio, descriptors: Sequence[str]) -> Track | AudioError:
+    """`analyse` for one file of many: its error is returned."""
+    try:
+        return analyse(audio, descriptors)
+    except AudioError as error:
+        return AudioError(error.path, error.reason)  # without the traceback, which holds arrays
 
 
 def analyse(audio: Audio, descriptors: Sequence[str]) -> Track:

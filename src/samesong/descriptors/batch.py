@@ -1,9 +1,8 @@
 """Many files at once, on every core: child processes decode, and threads analyse."""
 
 import os
-from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 from queue import SimpleQueue
@@ -11,9 +10,9 @@ from typing import TYPE_CHECKING, TypeVar
 
 from samesong import progress
 from samesong.audio import Audio
+from samesong.audio.stream import warn
 from samesong.audio.worker import Worker, WorkerAudio
-from samesong.compute import Compute
-from samesong.descriptors.analysis import analyse, warn
+from samesong.compute import Compute, run_ahead
 from samesong.descriptors.track import DEFAULT_DESCRIPTORS, Track
 from samesong.errors import AudioError
 from samesong.lyrics import Lyrics, listener_for
@@ -39,15 +38,14 @@ def describe_files(
     names = [os.fsdecode(path) for path in paths]
     compute = compute or Compute()
     listener = listener_for(lyrics, compute) if paths else None
-    cores = min(compute.cores, len(paths))
     if compute.scheduler is not None:
         from samesong.descriptors.remote import on_cluster
 
         outcomes = on_cluster(names, descriptors, compute.scheduler)
-    elif cores > 1:
-        outcomes = _in_parallel(names, descriptors, cores)
+    elif (lanes := min(compute.cores, len(paths))) > 1:
+        outcomes = _in_parallel(names, descriptors, lanes)
     else:
-        outcomes = (_attempt(Audio(name), descriptors) for name in names)
+        outcomes = _in_turn(names, descriptors, compute.cores)
     heard = listener.each(_with_words, names, outcomes) if listener else outcomes
     with progress.task("Analysing", len(paths)) as advance, closing(outcomes), closing(heard):
         for path, outcome in zip(paths, heard, strict=True):
@@ -57,17 +55,19 @@ def describe_files(
             yield path, outcome
 
 
-def _attempt(audio: Audio, descriptors: Sequence[str]) -> Outcome:
-    try:
-        return analyse(audio, descriptors)
-    except AudioError as error:
-        return AudioError(error.path, error.reason)  # without the traceback, which holds arrays
-
-
 def _with_words(listener: "Listener", name: str, outcome: Outcome) -> Outcome:
     if isinstance(outcome, AudioError):
         return outcome
     return replace(outcome, words=listener.hear(name, outcome.duration))
+
+
+def _in_turn(
+    names: list[str], descriptors: Sequence[str], cores: int
+) -> Generator[Outcome, None, None]:
+    from samesong.descriptors.analysis import attempt
+
+    for name in names:
+        yield attempt(Audio(name, threaded=cores > 1), descriptors)
 
 
 def _in_parallel(
@@ -78,22 +78,19 @@ def _in_parallel(
     for worker in workers:
         free.put(worker)
 
-    def attempt(name: str) -> Outcome:
+    def describe(name: str) -> Outcome:
         worker = free.get()
         try:
-            return _attempt(WorkerAudio(name, worker), descriptors)
+            return attempt(WorkerAudio(name, worker), descriptors)
         finally:
             free.put(worker)
 
     pool = ThreadPoolExecutor(cores)
-    running: deque[Future[Outcome]] = deque()
     try:
-        for name in names:
-            running.append(pool.submit(attempt, name))
-            if len(running) > LOOKAHEAD * cores:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
+        from samesong.descriptors.analysis import attempt  # Numba loads while the workers start
+
+        for _, future in run_ahead(lambda n: pool.submit(describe, n), names, LOOKAHEAD * cores):
+            yield future.result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
         for worker in workers:

@@ -1,12 +1,12 @@
 """The main melody as a pitch track: the best path through harmonic salience, and its voicing."""
 
-import logging
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
 from samesong.audio import RATE, Audio, Source
+from samesong.audio.stream import warn
 from samesong.descriptors.salience import (
     OCTAVE_BINS,
     PITCH_HERTZ,
@@ -46,8 +46,7 @@ def melody(source: Source) -> tuple[Doubles, Doubles]:
     audio = Audio(source)
     saliences = map(_salience, spectra(audio, window=WINDOW, hop=HOP))
     hertz, strength, background = np.hstack([_peaks(*part) for part in _follow(saliences)])
-    if audio.warning:
-        logging.getLogger("samesong").warning("%s: %s", audio.name, audio.warning)
+    warn(audio.name, audio.warning)
     hertz = np.where(_voiced(strength, background), hertz, -hertz)
     return (np.arange(len(hertz)) + 0.5) * HOP / RATE, np.where(strength > 0, hertz, 0.0)
 

@@ -1,11 +1,23 @@
 """The descriptors by name."""
 
+from functools import partial
+
+import numpy as np
+
 from samesong.descriptors import bass, beat, cochlear, hpcp, mld
 from samesong.descriptors.chroma import Profile, Salience
+from samesong.descriptors.salience import PITCH_BINS, Floats
+from samesong.descriptors.spectrum import Spectrum
 from samesong.errors import InputError
 
-_DESCRIPTORS: dict[str, tuple[type[Profile], Salience]] = {}
-_BUILT_IN: set[str] = set()  # libraries store these, so their meaning is fixed
+_BUILT_IN: dict[str, tuple[type[Profile], Salience]] = {
+    "hpcp": (Profile, hpcp.salience),
+    "melody": (Profile, mld.salience),
+    "bass": (Profile, bass.salience),
+    "cochlear": (Profile, cochlear.salience),
+    "beat": (beat.BeatProfile, hpcp.salience),
+}
+_DESCRIPTORS = dict(_BUILT_IN)
 
 
 def register(name: str, salience: Salience, *, profile: type[Profile] = Profile) -> None:
@@ -14,9 +26,9 @@ def register(name: str, salience: Salience, *, profile: type[Profile] = Profile)
     `salience` takes a `Spectrum` and returns the strength of each pitch bin in each of its frames,
     from a C upward. `profile` tunes that, folds it to twelve pitch classes and pools it into steps.
     """
-    if name in _BUILT_IN:
+    if name in _BUILT_IN:  # libraries store these, so their meaning is fixed
         raise InputError(f"{name!r} is a built-in descriptor: choose another name")
-    _DESCRIPTORS[name] = profile, salience
+    _DESCRIPTORS[name] = profile, partial(_checked, name, salience)
 
 
 def start(name: str) -> Profile:
@@ -27,10 +39,13 @@ def start(name: str) -> Profile:
     return profile(salience)
 
 
-register("hpcp", hpcp.salience)
-register("melody", mld.salience)
-register("bass", bass.salience)
-register("cochlear", cochlear.salience)
-register("beat", hpcp.salience, profile=beat.BeatProfile)
-
-_BUILT_IN.update(_DESCRIPTORS)
+def _checked(name: str, salience: Salience, spectrum: Spectrum) -> Floats:
+    values, frames = np.asarray(salience(spectrum), np.float32), len(spectrum.pitches)
+    if values.ndim != 2 or len(values) != frames or values.shape[1] > PITCH_BINS:
+        raise InputError(
+            f"descriptor {name!r} gave shape {values.shape}, not ({frames}, {PITCH_BINS}): "
+            "a row for each frame of `spectrum.pitches`, and at most as many columns"
+        )
+    if not (np.isfinite(values) & (values >= 0)).all():
+        raise InputError(f"descriptor {name!r} gave a value that is negative, NaN or infinite")
+    return values

@@ -10,7 +10,7 @@ from typing import Any
 from samesong.audio import Audio
 from samesong.cluster import CrashError, connect
 from samesong.compute import run_ahead
-from samesong.descriptors.analysis import analyse
+from samesong.descriptors.analysis import attempt
 from samesong.descriptors.track import Track
 from samesong.errors import AudioError
 
@@ -26,17 +26,17 @@ def on_cluster(
 
     def submit(name: str) -> Any:
         if content := _read(Path(name)):
-            return cluster.submit(_analyse, content, descriptors)
-        here: Future[Track | str] = Future()
-        here.set_result(_attempt(name, descriptors))
+            return cluster.submit(_analyse, content, Path(name).suffix, descriptors)
+        here: Future[Track | AudioError] = Future()
+        here.set_result(attempt(Audio(name), descriptors))
         return here
 
     for name, future in run_ahead(submit, names, LOOKAHEAD * cluster.threads()):
         try:
             outcome = cluster.result(future)
         except CrashError:
-            outcome = "it crashed every worker that tried it"
-        yield outcome if isinstance(outcome, Track) else AudioError(name, outcome)
+            outcome = AudioError(name, "it crashed every worker that tried it")
+        yield outcome if isinstance(outcome, Track) else AudioError(name, outcome.reason)
 
 
 def _read(path: Path) -> bytes | None:
@@ -47,15 +47,8 @@ def _read(path: Path) -> bytes | None:
     return None
 
 
-def _analyse(content: bytes, descriptors: Sequence[str]) -> Track | str:
+def _analyse(content: bytes, suffix: str, descriptors: Sequence[str]) -> Track | AudioError:
     with TemporaryDirectory(prefix="samesong-") as folder:
-        copy = Path(folder, "audio")
+        copy = Path(folder, f"audio{suffix}")  # some files are recognised by their extension only
         copy.write_bytes(content)
-        return _attempt(str(copy), descriptors)
-
-
-def _attempt(name: str, descriptors: Sequence[str]) -> Track | str:
-    try:
-        return analyse(Audio(name), descriptors)
-    except AudioError as error:
-        return error.reason
+        return attempt(Audio(copy), descriptors)

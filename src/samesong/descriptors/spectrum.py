@@ -41,9 +41,8 @@ _FAINTEST = np.float32(SILENCE**0.25)
 
 @dataclass(frozen=True, eq=False)
 class Spectrum:
-    """Up to `BLOCK_FRAMES` consecutive frames, the first of which is the track's frame `start`."""
+    """Up to `BLOCK_FRAMES` consecutive frames."""
 
-    start: int
     magnitudes: Floats  # (frames, WINDOW // 2 + 1): bin k is k * RATE / WINDOW hertz
     pitches: Floats  # (frames, PITCH_BINS): the interpolated peaks of `magnitudes`
 
@@ -64,14 +63,14 @@ def spectra(
     """The spectrum of a stream of samples, such as an `Audio`. A shorter `window` is padded."""
     hann = np.hanning(window + 1)[:-1] * 4 * WINDOW / window
     taper = np.pad(hann, (WINDOW - window) // 2).astype(np.float32)
-    for index, samples in enumerate(_overlapping(blocks, hop)):
+    for samples in _overlapping(blocks, hop):
         frames = sliding_window_view(samples, WINDOW)[::hop]
         magnitudes = np.empty((len(frames), WINDOW // 2 + 1), np.float32)
         for first in range(0, len(frames), CACHED_FRAMES):
             batch = slice(first, first + CACHED_FRAMES)
             # Without a `norm`, NumPy transforms in double precision and is five times slower.
             np.abs(np.fft.rfft(frames[batch] * taper, norm="forward"), out=magnitudes[batch])
-        yield Spectrum(index * BLOCK_FRAMES, magnitudes, peak_pitches(magnitudes))
+        yield Spectrum(magnitudes, peak_pitches(magnitudes))
 
 
 def peak_pitches(magnitudes: Floats) -> Floats:
@@ -80,7 +79,8 @@ def peak_pitches(magnitudes: Floats) -> Floats:
     roots = np.sqrt(magnitudes[:, : _LAST + 1])
     np.sqrt(roots, out=roots)
     pitches = np.zeros((len(magnitudes), PITCH_BINS), np.float32)
-    _gather_peaks(magnitudes, roots, _PLACES, np.empty(_LAST, np.uint64), pitches)
+    is_peak, peaks = np.empty(_LAST, np.uint8), np.empty(_LAST, np.uint64)
+    _gather_peaks(magnitudes, roots, _PLACES, is_peak, peaks, pitches)
     return pitches
 
 
@@ -108,16 +108,19 @@ def _gather_peaks(
     magnitudes: Floats,
     roots: Floats,
     places: NDArray[np.float64],
+    is_peak: NDArray[np.uint8],
     peaks: NDArray[np.uint64],
     pitches: Floats,
 ) -> None:
     one = np.uint64(1)  # unsigned indices spare Numba's test for negative ones
     for frame in range(len(roots)):
         root, pitch = roots[frame], pitches[frame]
+        for k in range(_FIRST, _LAST):  # a loop of its own, which becomes vectors
+            is_peak[k] = (root[k] > root[k - 1]) & (root[k] >= root[k + 1]) & (root[k] > _FAINTEST)
         count = np.uint64(0)
         for k in range(_FIRST, _LAST):  # listed without a branch, which would be mispredicted
             peaks[count] = k
-            count += np.uint64((root[k] > max(root[k - 1], _FAINTEST)) & (root[k] >= root[k + 1]))
+            count += is_peak[k]
         for peak in peaks[:count]:
             left, top, right = root[peak - one], root[peak], root[peak + one]
             detuning = 0.5 * (left - right) / ((left - top + (right - top)) * np.float32(peak))
