@@ -18,7 +18,7 @@ from contextlib import closing, contextmanager
 import pytest
 
 from samesong import Library, descriptors, matching, tunes
-from samesong.errors import LibraryError
+from samesong.errors import LibraryError, UnavailableError
 from samesong.library import database, neighbours, schema
 
 KILLS = 50
@@ -220,6 +220,12 @@ def test_a_newer_library_is_refused_by_name_and_untouched(stocked):
     with pytest.raises(LibraryError, match=r"has format 9, from samesong 7\.1\. .* newer release"):
         Library(stocked.folder)
     assert contents(stocked) == before
+
+
+def test_an_old_sqlite_is_named_and_not_taken_for_damage(stocked, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    with pytest.raises(UnavailableError, match=r"needs SQLite 3\.35 or later"):
+        stocked.tracks()
 
 
 def test_migrations_run_once_in_order_and_all_or_none(stocked, monkeypatch):

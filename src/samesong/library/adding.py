@@ -1,7 +1,6 @@
 """Bringing the library up to date with files: only new sound is analysed, and each track is kept
 as soon as it is done."""
 
-import filecmp
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -14,7 +13,8 @@ from samesong.descriptors import Track
 from samesong.errors import AudioError, Skipped
 from samesong.library import recordings
 from samesong.library.database import transaction
-from samesong.library.scanning import UNREADABLE, File, is_gone, look_at
+from samesong.library.recognition import Known, known, recognise
+from samesong.library.scanning import File, is_gone
 
 PADDING_SECONDS = 0.1  # how much a tag editor that rewrites the container may change a duration
 
@@ -33,57 +33,6 @@ class Added:
 
     def to_json(self) -> dict[str, Any]:
         return vars(self) | {"skipped": [vars(file) for file in self.skipped]}
-
-
-@dataclass(frozen=True, slots=True)
-class Known:
-    """What the library holds about a file."""
-
-    file: File
-    recording: int
-    own_id: str | None
-    artist: str | None
-    title: str | None
-    sample: int
-    version: int
-    digest: int
-
-    @property
-    def outdated(self) -> bool:
-        return self.version < descriptors.VERSION
-
-
-def known(db: Connection, file: File) -> Known | None:
-    """The entry in this file's place."""
-    found = _select(db, "target = ?", file.target) or _select(db, "path = ?", file.path)
-    return found[0] if found else None
-
-
-def recognise(db: Connection, file: File) -> Known | None:
-    """An entry that was made from these very bytes, at this path or another."""
-    here = known(db, file)
-    if here and replace(here.file, path=file.path) == file:
-        return here
-    stamp = "size = ? AND modified = ?"
-    if not _select(db, f"{stamp} LIMIT 1", file.size, file.modified):
-        return None
-    if (sample := file.sample()) == UNREADABLE:
-        return None
-    alike = _select(db, f"{stamp} AND sample = ?", file.size, file.modified, sample)
-    if here in alike:
-        return here
-    return next((entry for entry in alike if not _differs(entry.file, file)), None)
-
-
-def _differs(original: File, copy: File) -> bool:
-    """People delete what is called identical, so an original that is still there is read whole."""
-    now = look_at(original.path)
-    if now is None or (now.size, now.modified) != (original.size, original.modified):
-        return False
-    try:
-        return not filecmp.cmp(original, copy, shallow=False)
-    except OSError:
-        return True
 
 
 def add(
@@ -218,10 +167,11 @@ def _same_sound(db: Connection, before: Known, file: File, track: Track) -> bool
     """Whether a file still holds its recording, though the analysis may differ a little."""
     if (before.file.size, before.file.modified) == (file.size, file.modified) and before.outdated:
         return before.sample == file.sample()
-    digest = recordings.digest_of(recordings.pack(track))
+    digest = recordings.digest_for(track)
     if digest == before.digest:
         return True
-    copies = len(_select(db, "recording = ?", before.recording)) > 1
+    query = "SELECT count(*) > 1 FROM files WHERE recording = ?"
+    (copies,) = db.execute(query, (before.recording,)).fetchone()
     if not before.outdated and (copies or recordings.find(db, digest)):
         return False
     old = recordings.StoredTracks(db, [before.digest])[0]
@@ -231,13 +181,3 @@ def _same_sound(db: Connection, before: Known, file: File, track: Track) -> bool
 
     overlap = shared_sound(track, old)
     return overlap is not None and overlap.same_recording
-
-
-def _select(db: Connection, where: str, *values: object) -> list[Known]:
-    rows = db.execute(
-        "SELECT path, target, size, modified, changed, "
-        "recording, own_id, artist, title, sample, version, digest "
-        f"FROM files JOIN recordings ON recording = number WHERE {where}",
-        values,
-    )
-    return [Known(File(*row[:5]), *row[5:]) for row in rows]

@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 
 from samesong.descriptors import Track
 from samesong.errors import AudioError
-from samesong.library import adding, entries, recordings, scanning
+from samesong.library import entries, recognition, recordings
 from samesong.library.database import opened
 from samesong.library.entries import Entry
 from samesong.library.groups import Container, Group
@@ -27,7 +27,7 @@ class Page(Generic[Item]):
     total: int
 
 
-class Index(Generic[Item]):
+class Listing(Generic[Item]):
     """Items that are found by the words in the ids, paths and tags of their entries."""
 
     def __init__(self, items: Sequence[Item], about: Iterable[Iterable[Entry]]) -> None:
@@ -49,9 +49,9 @@ class Browser:
 
     def __init__(self, library: Library) -> None:
         self.library = library
-        self.groups: Index[Group] = Index([], [])
-        self.containers: Index[Container] = Index([], [])
-        self._tracks: Index[Entry] = Index([], [])
+        self.groups: Listing[Group] = Listing([], [])
+        self.containers: Listing[Container] = Listing([], [])
+        self._tracks: Listing[Entry] = Listing([], [])
         self._grouped = self._indexed = -1  # the revisions at which those were made
         self._indexing = threading.Lock()
 
@@ -61,7 +61,7 @@ class Browser:
         with self._indexing:
             if (revision := self.library.revision) != self._indexed:
                 everything = self.library.tracks()
-                self._tracks, self._indexed = Index(everything, zip(everything)), revision
+                self._tracks, self._indexed = Listing(everything, zip(everything)), revision
         return self._tracks.page(words, offset, limit)
 
     @property
@@ -73,8 +73,8 @@ class Browser:
         """Group the whole library, and return the number of groups."""
         revision = self.library.revision
         found = self.library.groups()
-        self.groups = Index(found.groups, (group.tracks for group in found.groups))
-        self.containers = Index(
+        self.groups = Listing(found.groups, (group.tracks for group in found.groups))
+        self.containers = Listing(
             found.containers, ((holder.track, *holder.contains) for holder in found.containers)
         )
         self._grouped = revision
@@ -91,9 +91,10 @@ class Browser:
 
     def verify(self, entry: Entry) -> None:
         """Raise `AudioError` unless an entry's path still holds the sound that was added."""
-        if (file := scanning.look_at(entry.path)) is None:
+        if entry.missing:
             raise AudioError(entry.path, "the file is missing, or its drive is not mounted")
         with opened(self.library.folder) as db:
-            holds = adding.recognise(db, file) or self.holding(self.library.describe(entry.path))
+            known = recognition.at(db, entry.path)
+        holds = known or self.holding(self.library.describe(entry.path))
         if holds is None or holds.digest != entry.digest:
             raise AudioError(entry.path, "its sound has changed since it was added: add it again")

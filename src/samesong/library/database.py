@@ -12,11 +12,12 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from sqlite3 import Connection
 
-from samesong.errors import LibraryError
+from samesong.errors import LibraryError, UnavailableError
 from samesong.library import schema
 
 FILE = "library.sqlite3"
 LOCK = "library.lock"
+OLDEST_SQLITE = (3, 35)  # the first with RETURNING
 PATIENCE = 60.0  # seconds to wait for another writer, whose transactions last milliseconds
 POLL = 1.0  # seconds that SQLite waits at a time, deaf to Ctrl-C
 
@@ -97,6 +98,12 @@ def alone(folder: Path) -> Iterator[None]:
 
 
 def _connect(uri: str) -> Connection:
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise UnavailableError(
+            "a library needs SQLite {}.{} or later, and this Python has {}".format(
+                *OLDEST_SQLITE, sqlite3.sqlite_version
+            )
+        )
     db = sqlite3.connect(uri, timeout=POLL, isolation_level=None, check_same_thread=False, uri=True)
     db.execute("PRAGMA foreign_keys = ON")
     return db

@@ -76,8 +76,8 @@ def by_digest(db: Connection, digests: Iterable[int]) -> dict[int, list[Entry]]:
     return found
 
 
-def of_files(db: Connection, files: Iterable[File]) -> list[Entry]:
-    return [entry for file in files for entry in select(db, "target = ?", file.target)]
+def of_files(db: Connection, files: Iterable[File], where: str = "1") -> list[Entry]:
+    return [e for file in files for e in select(db, f"target = ? AND {where}", file.target)]
 
 
 def named(db: Connection, name: PathLike, *, folders: bool = False) -> list[Entry]:

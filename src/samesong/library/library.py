@@ -15,7 +15,7 @@ import numpy as np
 from samesong import matching
 from samesong.compute import Compute
 from samesong.descriptors import Track
-from samesong.errors import InputError, Skipped
+from samesong.errors import InputError
 from samesong.library import (
     adding,
     checking,
@@ -23,6 +23,7 @@ from samesong.library import (
     decisions,
     entries,
     groups,
+    listening,
     neighbours,
     queries,
     scanning,
@@ -32,7 +33,7 @@ from samesong.library.database import opened, snapshot, transaction
 from samesong.library.decisions import Subject
 from samesong.library.entries import Entry
 from samesong.library.index import Index
-from samesong.library.recordings import RecordingGoneError, StoredTracks, digest_of, pack
+from samesong.library.recordings import RecordingGoneError, StoredTracks, digest_for
 from samesong.library.scanning import PathLike
 from samesong.lyrics import Lyrics
 
@@ -98,9 +99,10 @@ class Library:
         own_ids = {scanning.target(path): _checked(name) for path, name in (ids or {}).items()}
         files, skipped = scanning.scan(_flat([*paths, ids or ()]))
         with opened(self.folder, create=bool(files)) as db:
-            words.remember(db, self.lyrics, self.compute)
+            listening.remember(db, self.lyrics, self.compute)
             added = adding.add(db, files, own_ids, self.compute).after(skipped)
-            return added.after(self._listen(db, None if self.lyrics else files))
+            among = None if self.lyrics else files
+            return added.after(listening.listen(db, among, self.lyrics, self.compute))
 
     def add_tracks(self, tracks: Iterable[tuple[PathLike, Track]]) -> None:
         """Add tracks that are already analysed, all or none, under paths that need not exist."""
@@ -109,7 +111,7 @@ class Library:
                 absent = scanning.File(scanning.absolute(path), scanning.target(path))
                 adding.keep(db, scanning.look_at(path) or absent, track)
                 if track.words is not None:
-                    words.store(db, digest_of(pack(track)), track.words)
+                    words.store(db, digest_for(track), track.words)
 
     def remove(self, *names: Paths, missing: bool = False) -> list[Entry]:
         """Forget tracks, by id, file or folder, and return them. The audio is not touched.
@@ -117,13 +119,12 @@ class Library:
         With `missing`, only those that are out of reach: in the whole library, if none is named.
         """
         wanted = _flat(names)
-        with opened(self.folder) as db, transaction(db):
+        with opened(self.folder) as db:
             found = [entry for name in wanted for entry in entries.named(db, name, folders=True)]
-            if missing:
-                found = [
-                    entry for entry in (found if names else entries.select(db)) if entry.missing
-                ]
-            entries.remove(db, found)
+            if missing:  # before other writers are kept waiting: a drive may be slow to answer
+                found = [e for e in (found if names else entries.select(db)) if e.missing]
+            with transaction(db):
+                entries.remove(db, found)
         return list(dict.fromkeys(found))
 
     def tracks(self, words: str = "", *, offset: int = 0, limit: int | None = None) -> list[Entry]:
@@ -140,7 +141,7 @@ class Library:
         with opened(self.folder) as db:
             return entries.named(db, name)
 
-    def describe(self, source: "Source | Entry") -> Track:
+    def describe(self, source: "Source | Track | Entry") -> Track:
         """The descriptors of an entry or of any audio, without analysing what the library has."""
         with opened(self.folder) as db:
             return queries.describe(db, source, self.lyrics, self.compute)
@@ -156,16 +157,16 @@ class Library:
         """The versions of a file, which is not added, best first."""
         if top < 1:
             raise InputError(f"top must be at least 1, not {top}")
+        query = self.describe(source)  # first, since the log cannot be emptied under a snapshot
         with snapshot(self.folder) as db:
-            query = queries.describe(db, source, self.lyrics, self.compute)
             index = None if exhaustive else self._index
             return queries.search(db, query, top, keep_unrelated, index, self.compute)
 
     def locate(self, source: "Source | Track", *, exhaustive: bool = False) -> list[queries.Played]:
         """The library's songs that a long recording plays, in order."""
+        recording = self.describe(source)
         with snapshot(self.folder) as db:
             index = None if exhaustive else self._index
-            recording = queries.describe(db, source, self.lyrics, self.compute)
             return queries.locate(db, recording, index, self.compute)
 
     def groups(
@@ -183,18 +184,19 @@ class Library:
             if paths and not save:
                 db = stack.enter_context(database.scratch())
                 adding.copy(library, db, files)
-                words.copy(library, db)
+                listening.copy(library, db)
             if save:
-                words.remember(db, self.lyrics, self.compute)
+                listening.remember(db, self.lyrics, self.compute)
             added = adding.add(db, files, {}, self.compute).after(skipped)
             failed = {file.path for file in added.skipped}
             files = [file for file in files if os.fspath(file) not in failed]
-            if paths or (save and database.is_writable(self.folder)):
-                added = added.after(self._listen(db, files if paths else None))
-            elif self.lyrics:
-                words.mention_unheard(db)
-            name = _scope_name(roots) if paths else neighbours.WHOLE_LIBRARY
             folder = self.folder if save and database.is_writable(self.folder) else None
+            if paths or folder:
+                named = files if paths else None
+                added = added.after(listening.listen(db, named, self.lyrics, self.compute))
+            elif self.lyrics:
+                listening.mention_unheard(db)
+            name = _scope_name(roots) if paths else neighbours.WHOLE_LIBRARY
             index = None if exhaustive else self._index
             while True:
                 among = entries.of_files(db, files) if paths else entries.select(db)
@@ -243,13 +245,6 @@ class Library:
         """Read everything and report any damage. Nothing is changed."""
         with snapshot(self.folder) as db:
             return checking.check(db)
-
-    def _listen(self, db: Connection, files: list[scanning.File] | None) -> tuple[Skipped, ...]:
-        """Hear the words of these files, or of all, if the library uses lyrics."""
-        if not words.model(db, self.lyrics):
-            return ()
-        among = None if files is None else entries.of_files(db, files)
-        return words.listen(db, words.unheard(db, among), self.lyrics, self.compute)
 
     @contextmanager
     def _writing(self) -> Iterator[Connection]:

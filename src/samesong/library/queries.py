@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from samesong import descriptors, matching
 from samesong.compute import Compute
 from samesong.descriptors import Track
-from samesong.library import adding, decisions, entries, recordings, scanning, words
+from samesong.library import decisions, entries, listening, recognition, recordings, scanning, words
 from samesong.library.entries import Entry
 from samesong.library.index import Index
 from samesong.library.recordings import StoredTracks
@@ -48,20 +48,19 @@ def describe(
     track = (
         StoredTracks(db, [source.digest])[0] if isinstance(source, Entry) else _music(db, source)
     )
-    if not words.model(db, lyrics):
+    if not listening.model(db, lyrics):
         return track
-    heard = words.load(db, recordings.digest_of(recordings.pack(track)))
+    heard = words.load(db, recordings.digest_for(track))
     if heard is None and not isinstance(source, Entry):
-        listener = words.listener(db, lyrics, compute)
+        listener = listening.listener(db, lyrics, compute)
         heard = listener.hear(source, track.duration) if listener else None
     return replace(track, words=heard)
 
 
 def _music(db: Connection, source: "Source") -> Track:
-    if isinstance(source, scanning.PATH_TYPES) and (file := scanning.look_at(source)):
-        entry = adding.recognise(db, file)
-        if entry and not entry.outdated:
-            return StoredTracks(db, [entry.digest])[0]
+    known = recognition.at(db, source) if isinstance(source, scanning.PATH_TYPES) else None
+    if known and not known.outdated:
+        return StoredTracks(db, [known.digest])[0]
     return descriptors.describe(source)
 
 
@@ -80,7 +79,7 @@ def search(
     tracks = StoredTracks(db)
     decided = decisions.about(db, query)
     if query.words:
-        words.mention_unheard(db)
+        listening.mention_unheard(db)
     found = _ranked(query, tracks, top + len(decided), keep_unrelated, index, compute)
     if unseen := [digest for digest, same in decided.items() if same and digest not in found]:
         found |= _ranked(query, StoredTracks(db, unseen), len(unseen), True, None, compute)
@@ -102,7 +101,7 @@ def search(
 def locate(db: Connection, recording: Track, index: Index | None, compute: Compute) -> list[Played]:
     """A recording that is itself in the library is not named as its own setlist."""
     everything = StoredTracks(db).digests
-    itself = recordings.digest_of(recordings.pack(recording))
+    itself = recordings.digest_for(recording)
     digests = [digest for digest in everything if digest != itself]
     if not digests:
         return []

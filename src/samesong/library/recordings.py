@@ -37,9 +37,8 @@ def pack(track: Track) -> bytes:
 def unpack(packed: bytes) -> Track:
     start = packed.index(b"\n") + 1
     header, arrays = json.loads(packed[:start]), []
-    body = np.frombuffer(
-        packed, np.uint8, offset=start
-    ).copy()  # Numba types read-only arrays apart
+    # A copy, since Numba would compile each kernel again for read-only arrays.
+    body = np.frombuffer(packed, np.uint8, offset=start).copy()
     for rows, columns in header["shapes"]:
         arrays.append(body[: rows * columns].reshape(rows, columns))
         body = body[rows * columns :]
@@ -55,13 +54,17 @@ def digest_of(packed: bytes) -> int:
     return int.from_bytes(hashlib.sha256(packed).digest()[:8]) >> 1
 
 
+def digest_for(track: Track) -> int:
+    return digest_of(pack(track))
+
+
 def id_of(digest: int) -> str:
     return base64.b32encode((digest << 1).to_bytes(8)).decode().lower()[:ID_LETTERS]
 
 
 def id_for(db: Connection, track: Track) -> str:
     """The id that this sound has in the library, or will have once it is added."""
-    digest = digest_of(pack(track))
+    digest = digest_for(track)
     row = db.execute("SELECT id FROM recordings WHERE digest = ?", (digest,)).fetchone()
     return str(row[0]) if row else id_of(digest)
 

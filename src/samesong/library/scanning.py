@@ -30,6 +30,11 @@ class File:
     def __fspath__(self) -> str:
         return os.fsdecode(self.path)
 
+    @property
+    def state(self) -> tuple[bytes, int, int, int]:
+        """What stays the same while a file is untouched, by whichever path it is reached."""
+        return self.target, self.size, self.modified, self.changed
+
     def sample(self) -> int:
         """A checksum that, with the size and time, recognises a moved file without decoding it."""
         checksum = 0

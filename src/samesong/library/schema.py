@@ -34,7 +34,8 @@ CREATE TABLE shelves (
 CREATE TABLE words (
     recording INTEGER PRIMARY KEY REFERENCES recordings ON DELETE CASCADE,
     version INTEGER NOT NULL,
-    size INTEGER NOT NULL            -- its number of different n-grams
+    size INTEGER NOT NULL,           -- its number of different n-grams
+    floor REAL NOT NULL              -- the gain that another must pass to be among its nominees
 );
 CREATE TABLE grams (
     recording INTEGER NOT NULL REFERENCES words ON DELETE CASCADE,
@@ -44,6 +45,13 @@ CREATE TABLE grams (
     PRIMARY KEY (recording, hash, weight, second)
 ) WITHOUT ROWID;
 CREATE INDEX grams_by_hash ON grams (hash);
+CREATE TABLE nominees (
+    recording INTEGER NOT NULL REFERENCES words ON DELETE CASCADE,
+    other INTEGER NOT NULL REFERENCES words ON DELETE CASCADE,
+    gain REAL NOT NULL,
+    PRIMARY KEY (recording, other)
+) WITHOUT ROWID;
+CREATE INDEX nominees_by_other ON nominees (other);
 
 CREATE TABLE files (
     path BLOB NOT NULL UNIQUE,       -- absolute, as the user named it

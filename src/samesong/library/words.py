@@ -1,170 +1,28 @@
-"""The library's lyrics: an inverted index of hashed n-grams, and listening to fill it.
+"""The library's lyrics: an inverted index of hashed n-grams, and the pairs that they nominate.
 
 The lists of neighbours hold the music's scores alone. So lyrics can be added at any time and cost
 no comparison that was made before, and they nominate tracks whatever those lists hold.
+
+Words are looked up once, when they are stored. From then on, a recording's `nominees` are all the
+others whose gain with it is over its `floor`, which rises to keep them few.
 """
 
 import json
-import logging
-import os
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import permutations
 from sqlite3 import Connection
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from samesong import lyrics, progress
-from samesong.compute import Compute
-from samesong.errors import AudioError, Skipped, UnavailableError
-from samesong.library import adding, entries, scanning
-from samesong.library.database import transaction
-from samesong.library.entries import Entry
-from samesong.lyrics import Lyrics, Words
+from samesong.lyrics import Words
 from samesong.lyrics.words import GRAM
 
-if TYPE_CHECKING:
-    from samesong.lyrics.listener import Listener
-
 NOMINEES = 32  # of one query: those whose words are most alike
+SPARE = 16  # more are kept, so that most removals cost no lookup
 
-
-def model(db: Connection, asked: Lyrics | None) -> str | None:
-    """The model that the caller names, or else the library's own."""
-    row = db.execute("SELECT value FROM settings WHERE name = 'lyrics'").fetchone()
-    return os.fsdecode(row[0]) if row and asked in (None, True) else lyrics.model_of(asked)
-
-
-def listener(db: Connection, asked: Lyrics | None, compute: Compute) -> "Listener | None":
-    try:
-        return lyrics.listener_for(model(db, asked), compute)
-    except UnavailableError as error:
-        if asked:
-            raise
-        raise UnavailableError(
-            f"the library uses lyrics (--no-lyrics goes without), and {error}"
-        ) from error
-
-
-def remember(db: Connection, asked: Lyrics | None, compute: Compute) -> None:
-    """Make a model the library's own, once it has proved to load."""
-    if asked and (name := model(db, asked)) and name != model(db, None):
-        listener(db, asked, compute)
-        with transaction(db):
-            _set_model(db, name)
-
-
-def _set_model(db: Connection, name: str) -> None:
-    db.execute("REPLACE INTO settings VALUES ('lyrics', ?)", (os.fsencode(name),))
-
-
-def store(db: Connection, digest: int, words: Words) -> None:
-    """Call inside a transaction. A recording that another writer has removed gets nothing."""
-    query = "SELECT number FROM recordings WHERE digest = ?"
-    for (number,) in db.execute(query, (digest,)).fetchall():
-        db.execute("DELETE FROM words WHERE recording = ?", (number,))
-        db.execute("INSERT INTO words VALUES (?, ?, ?)", (number, lyrics.VERSION, len(words)))
-        rows = ((number, *gram) for gram in words.grams.tolist())
-        db.executemany("INSERT INTO grams VALUES (?, ?, ?, ?)", rows)
-
-
-def load(db: Connection, digest: int) -> Words | None:
-    """None if the recording has not been listened to."""
-    query = "SELECT number FROM recordings JOIN words ON recording = number WHERE digest = ?"
-    if not (row := db.execute(query, (digest,)).fetchone()):
-        return None
-    query = "SELECT hash, weight, second FROM grams WHERE recording = ? ORDER BY 1, 2, 3"
-    return Words(np.array(db.execute(query, row).fetchall(), GRAM))
-
-
-def copy(source: Connection, db: Connection) -> None:
-    """Give a scratch library the words that another has for its recordings, and its model."""
-    with transaction(db):
-        if name := model(source, None):
-            _set_model(db, name)
-        for (digest,) in db.execute("SELECT digest FROM recordings").fetchall():
-            if (words := load(source, digest)) is not None:
-                store(db, digest, words)
-
-
-def unheard(db: Connection, among: Sequence[Entry] | None = None) -> list[Entry]:
-    """The files, of these or of all, whose recordings are still to be listened to."""
-    heard = f"SELECT recording FROM words WHERE words.version >= {lyrics.VERSION}"
-    waiting = entries.select(db, f"number NOT IN ({heard})")
-    digests = None if among is None else {entry.digest for entry in among}
-    return [entry for entry in waiting if digests is None or entry.digest in digests]
-
-
-def mention_unheard(db: Connection) -> None:
-    query = "SELECT (SELECT count(*) FROM recordings) - (SELECT count(*) FROM words)"
-    if count := db.execute(query).fetchone()[0]:
-        logging.getLogger("samesong").warning(
-            "The library lacks the lyrics of %d of its tracks: run `samesong add --lyrics`.", count
-        )
-
-
-def listen(
-    db: Connection, waiting: Sequence[Entry], asked: Lyrics | None, compute: Compute
-) -> tuple[Skipped, ...]:
-    """Keep each recording's words as soon as they are heard, from a file that still holds it."""
-    files = {entry.digest: entry for entry in waiting if _holds(db, entry)}
-    if absent := len({entry.digest for entry in waiting}) - len(files):
-        logging.getLogger("samesong").info(
-            "Missing or changed, so judged on the music alone: %d of the tracks.", absent
-        )
-    if not files or not (listening := listener(db, asked, compute)):
-        return ()
-    paths, seconds = [e.path for e in files.values()], [e.duration for e in files.values()]
-    results, skipped = listening.each(type(listening).hear, paths, seconds), []
-    with progress.task("Listening", len(files)) as advance, closing(results):
-        for entry, words in zip(files.values(), results, strict=True):
-            if isinstance(words, AudioError):
-                skipped.append(Skipped(entry.path, words.reason))
-            else:
-                with transaction(db):
-                    store(db, entry.digest, words)
-            advance(1)
-    logging.getLogger("samesong").info("Tracks listened to: %d.", len(files) - len(skipped))
-    return tuple(skipped)
-
-
-class Lookup:
-    """What a query's words add to the scores of some recordings, by their place in `digests`."""
-
-    def __init__(self, db: Connection, digests: Sequence[int]) -> None:
-        self._db, self._digests = db, digests
-
-    @cached_property
-    def _rows(self) -> dict[int, int]:
-        return {digest: row for row, digest in enumerate(self._digests)}
-
-    def __call__(self, words: Words | None) -> dict[int, float]:
-        from samesong.matching.words import gain_of
-
-        if not words:
-            return {}
-        asked = json.dumps(words.distinct[["hash", "weight"]].tolist())
-        hits = [hit for hit in self._db.execute(_HITS, (asked,)) if hit[0] in self._rows]
-        digests, shared, sizes = np.array(hits, np.int64).reshape(-1, 3).T
-        gains = gain_of(shared, len(words), sizes)
-        best = np.lexsort((digests, -gains))[:NOMINEES]
-        return {self._rows[digests[hit]]: float(gains[hit]) for hit in best if gains[hit] > 0}
-
-
-def pair_gains(db: Connection, digests: Sequence[int]) -> dict[tuple[int, int], float]:
-    """The gain of each (lower, higher) pair of places in which one nominates the other."""
-    if not db.execute("SELECT 1 FROM grams LIMIT 1").fetchone():
-        return {}
-    lookup, gains = Lookup(db, digests), {}
-    with progress.task("Comparing words", len(digests)) as advance:
-        for row, digest in enumerate(digests):
-            for other, gain in lookup(load(db, digest)).items():
-                if other != row:
-                    gains[min(row, other), max(row, other)] = gain
-            advance(1)
-    return gains
-
+Gains = Iterable[tuple[int, float]]  # each with a recording's digest
 
 # CROSS JOIN fixes the order of the loops: from the query's n-grams, through the index.
 _HITS = """
@@ -178,9 +36,107 @@ WITH asked AS MATERIALIZED (
 SELECT digest, shared, size
 FROM totals CROSS JOIN words USING (recording) CROSS JOIN recordings ON number = recording
 """
+_KEPT = "SELECT digest, gain FROM nominees JOIN recordings ON number = other WHERE recording = ?"
+_OFFER = """
+INSERT INTO nominees
+SELECT recording, other.number, ?3
+FROM recordings AS own JOIN words ON recording = own.number, recordings AS other
+WHERE own.digest = ?1 AND other.digest = ?2 AND ?3 > floor RETURNING recording
+"""
+_RAISE_FLOOR = """
+UPDATE words SET floor = coalesce(
+    (SELECT gain FROM nominees WHERE recording = ?1 ORDER BY 1 DESC LIMIT 1 OFFSET ?2), floor
+) WHERE recording = ?1
+"""
+_TRIM = """
+DELETE FROM nominees WHERE recording = ?1 AND gain <= (SELECT floor FROM words WHERE recording = ?1)
+"""
 
 
-def _holds(db: Connection, entry: Entry) -> bool:
-    file = scanning.look_at(entry.path)
-    known = adding.recognise(db, file) if file else None
-    return known is not None and known.digest == entry.digest
+def store(db: Connection, digest: int, words: Words) -> None:
+    """Call inside a transaction. A recording that another writer has removed gets nothing."""
+    query = "SELECT number FROM recordings WHERE digest = ?"
+    for (number,) in db.execute(query, (digest,)).fetchall():
+        db.execute("DELETE FROM words WHERE recording = ?", (number,))
+        gains = _gains(db, words)
+        db.execute("INSERT INTO words VALUES (?, ?, ?, 0)", (number, lyrics.VERSION, len(words)))
+        rows = ((number, *gram) for gram in words.grams.tolist())
+        db.executemany("INSERT INTO grams VALUES (?, ?, ?, ?)", rows)
+        offers = [(*pair, gain) for other, gain in gains for pair in permutations((digest, other))]
+        longer = {row for offer in offers for row in db.execute(_OFFER, offer)}
+        db.executemany(_RAISE_FLOOR, [(*row, NOMINEES + SPARE) for row in longer])
+        db.executemany(_TRIM, longer)
+
+
+def load(db: Connection, digest: int) -> Words | None:
+    """None if the recording has not been listened to."""
+    if not (heard := _heard(db, digest)):
+        return None
+    query = "SELECT hash, weight, second FROM grams WHERE recording = ? ORDER BY 1, 2, 3"
+    return Words(np.array(db.execute(query, heard[:1]).fetchall(), GRAM))
+
+
+class Lookup:
+    """What a query's words add to the scores of some recordings, by their place in `digests`."""
+
+    def __init__(self, db: Connection, digests: Sequence[int]) -> None:
+        self._db, self._digests = db, digests
+
+    @cached_property
+    def _rows(self) -> dict[int, int]:
+        return _places(self._digests)
+
+    def __call__(self, words: Words | None) -> dict[int, float]:
+        return _best(_gains(self._db, words), self._rows) if words else {}
+
+
+def pair_gains(db: Connection, digests: Sequence[int]) -> dict[tuple[int, int], float]:
+    """The gain of each (lower, higher) pair of places in which one nominates the other."""
+    if not db.execute("SELECT 1 FROM grams LIMIT 1").fetchone():
+        return {}
+    rows, gains = _places(digests), {}
+    with progress.task("Comparing words", len(digests)) as advance:
+        for row, digest in enumerate(digests):
+            for other, gain in _nominees(db, digest, rows).items():
+                gains[(row, other) if row < other else (other, row)] = gain
+            advance(1)
+    return gains
+
+
+def _nominees(db: Connection, digest: int, rows: Mapping[int, int]) -> dict[int, float]:
+    """Those that are kept, unless too few of them are in `rows` and others lie under the floor."""
+    if not (heard := _heard(db, digest)):
+        return {}
+    number, floor = heard
+    best = _best(db.execute(_KEPT, (number,)), rows)
+    if len(best) == NOMINEES or not floor:
+        return best
+    return _best((hit for hit in _gains(db, load(db, digest)) if hit[0] != digest), rows)
+
+
+def _heard(db: Connection, digest: int) -> tuple[int, float] | None:
+    """A recording's number and floor, if it has been listened to."""
+    query = "SELECT number, floor FROM recordings JOIN words ON recording = number WHERE digest = ?"
+    return next(db.execute(query, (digest,)), None)
+
+
+def _gains(db: Connection, words: Words | None) -> Gains:
+    """Every recording to whose score these words add."""
+    from samesong.matching.words import gain_of
+
+    if not words:
+        return []
+    asked = json.dumps(words.distinct[["hash", "weight"]].tolist())
+    hits = db.execute(_HITS, (asked,)).fetchall()
+    digests, shared, sizes = np.array(hits, np.int64).reshape(-1, 3).T
+    gains = gain_of(shared, len(words), sizes)
+    return list(zip(digests[gains > 0].tolist(), gains[gains > 0].tolist(), strict=True))
+
+
+def _best(gains: Gains, rows: Mapping[int, int]) -> dict[int, float]:
+    ranked = sorted((-gain, digest) for digest, gain in gains if digest in rows)
+    return {rows[digest]: -loss for loss, digest in ranked[:NOMINEES]}
+
+
+def _places(digests: Sequence[int]) -> dict[int, int]:
+    return {digest: row for row, digest in enumerate(digests)}
