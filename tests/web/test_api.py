@@ -25,7 +25,7 @@ def stems(tracks):
 
 def described(response, schema):
     """The document, which must have the shape that the OpenAPI description gives it."""
-    schema.model_validate_json(response.raise_for_status().content, strict=True)
+    schema.model_validate_json(response.raise_for_status().content, strict=True, extra="forbid")
     return response.json()
 
 
@@ -48,7 +48,7 @@ def test_searches_at_once_get_their_own_answers(client, songs):
 def test_a_song_of_a_setlist_is_compared_in_the_recordings_own_time(client, medley):
     setlist = described(client.send_file("/api/locate", medley), schemas.Setlist)["segments"]
     assert stems(setlist) == ["sleeves", "syne"]
-    upload = described(client.send_file("/api/uploads", medley), schemas.Track)
+    upload = described(client.send_file("/api/uploads", medley), schemas.Upload)
     asked = {"query": upload["id"], "reference": setlist[1]["id"], "start": 85, "end": 135}
     pair = described(client.get("/api/comparison", params=asked), schemas.Comparison)
     assert pair["match"]["spans"][0]["query"] == pytest.approx([90, 135], abs=3)

@@ -110,7 +110,7 @@ def test_from_an_empty_library_to_groups_by_keyboard_with_a_token(page, start, l
     page.keyboard.press("Enter")
     expect(page.locator("#activity")).to_contain_text("Added 4 tracks")
     page.get_by_role("link", name="See the groups").press("Enter")
-    expect(page.locator(".groups h2")).to_have_text(["joy"])
+    expect(page.locator(".groups h2")).to_have_text(["joy-a"])
     page.keyboard.press("/")
     page.keyboard.insert_text("syne")
     expect(page.locator(".empty")).to_contain_text("Nothing matches")

@@ -1,6 +1,7 @@
 """The routes, the page and the guard, put together."""
 
 import mimetypes
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from samesong.web.workspace import UnknownError, Workspace
 
 STATIC = Path(__file__).with_name("static")
 
-_STATUSES: dict[type, int] = {UnknownError: 404, AudioError: 422, InputError: 422}
+_STATUSES = {UnknownError: 404, AudioError: 422, InputError: 422, SamesongError: 503, OSError: 503}
 
 
 def create(workspace: Workspace, policy: Policy) -> Guard:
@@ -31,8 +32,7 @@ def create(workspace: Workspace, policy: Policy) -> Guard:
         redoc_url=None,
         generate_unique_id_function=lambda route: route.name,
         exception_handlers={
-            SamesongError: _explain,
-            OSError: _explain,
+            **{kind: partial(_explain, status) for kind, status in _STATUSES.items()},
             RequestValidationError: _explain_parameters,
         },
     )
@@ -56,8 +56,8 @@ async def _page(request: Request) -> FileResponse:
     return FileResponse(STATIC / "index.html")
 
 
-async def _explain(request: Request, error: Exception) -> Json:
-    return Json({"detail": str(error)}, _STATUSES.get(type(error), 503))
+async def _explain(status: int, request: Request, error: Exception) -> Json:
+    return Json({"detail": str(error)}, status)
 
 
 async def _explain_parameters(request: Request, error: RequestValidationError) -> Json:

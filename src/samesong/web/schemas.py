@@ -74,10 +74,12 @@ class Setlist(BaseModel):
 class Member(Track):
     duplicate_of: str | None
     excerpt_of: str | None
+    same_words: bool = Field(description="Only its lyrics match the others")
 
 
 class Group(BaseModel):
-    title: str | None
+    title: str | None = Field(description="From the tags")
+    name: str = Field(description="That title, or else what the files' names share")
     tracks: list[Member]
 
 
@@ -105,8 +107,8 @@ class Plot(BaseModel):
 
 
 class Comparison(BaseModel):
-    query: Track
-    reference: Track
+    query: Upload
+    reference: Upload
     match: Match = Field(description="Judged from these two alone, whatever the decision")
     decision: Word | None
     plot: Plot
@@ -140,6 +142,7 @@ class Skipped(BaseModel):
 class Added(BaseModel):
     added: int
     unchanged: int
+    moved: int = Field(description="Of the unchanged")
     skipped: list[Skipped]
 
 

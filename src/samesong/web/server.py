@@ -71,7 +71,10 @@ class Server:
         self._uvicorn.should_exit = True
 
     def stop_on_signals(self) -> None:
-        """Let Ctrl-C, `kill` and a closed terminal end `run` tidily, unless they are ignored."""
+        """Let Ctrl-C, `kill` and, except under `nohup`, a closed terminal end `run` tidily.
+
+        Uvicorn catches the first two itself, but raises them again before `run` has cleared up.
+        """
         for name in ("SIGINT", "SIGTERM", "SIGHUP"):
             number = getattr(signal, name, None)  # Windows has no SIGHUP
             if number and signal.getsignal(number) != signal.SIG_IGN:

@@ -7,6 +7,7 @@ import { badge, clock, counted, empty, fill, h, link, name, problem, title } fro
 const PAGE = 50;
 const TYPING_MILLISECONDS = 150;
 const FEW_PAIRS = 500; // about a second's work, which is done without asking
+const MARKS = { excerpt_of: "Excerpt", duplicate_of: "Duplicate", same_words: "Same words" };
 
 export function tracksView(parameters, signal) {
   return paged("tracks", "Tracks", parameters, signal, ({ tracks }) => [
@@ -156,33 +157,17 @@ function card(heading, summary, rows) {
 }
 
 // A copy opens beside its original, and a version beside the group's first.
-function groupCard({ title: shared, tracks }) {
+function groupCard({ name: heading, tracks }) {
   const versions = tracks.filter((track) => !track.duplicate_of && !track.excerpt_of);
   const rows = tracks.map((track) => {
     const partner =
       track.duplicate_of ?? track.excerpt_of ?? tracks.find((other) => other.id !== track.id)?.id;
     const href = link("compare", { query: track.id, reference: partner ?? track.id });
-    return trackRow(
-      track,
-      href,
-      (track.excerpt_of && "Excerpt") || (track.duplicate_of && "Duplicate"),
-    );
+    const mark = Object.keys(MARKS).find((field) => track[field]);
+    return trackRow(track, href, MARKS[mark]);
   });
   const summary = versions.length > 1 ? counted(versions.length, "version") : "One recording";
-  return card(shared ?? commonWords(tracks), summary, rows);
-}
-
-// For untagged files: the longest run of words that all their names have, or else the first name.
-function commonWords(tracks) {
-  const names = tracks.map((track) => title(track).match(/[\p{L}\p{M}']+/gu) ?? []);
-  const texts = names.map((words) => ` ${words.join(" ").toLowerCase()} `);
-  const runs = names[0].flatMap((_, start, words) =>
-    words.slice(start).map((_, i) => words.slice(start, start + i + 1).join(" ")),
-  );
-  const common = runs.filter((run) =>
-    texts.every((text) => text.includes(` ${run.toLowerCase()} `)),
-  );
-  return common.sort((a, b) => a.length - b.length).pop() ?? title(tracks[0]);
+  return card(heading, summary, rows);
 }
 
 function containerCard(container) {

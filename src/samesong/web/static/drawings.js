@@ -23,7 +23,7 @@ function canvas(selector, label, paint, seek) {
   return { element, draw };
 }
 
-function line(pen, points, colour, width) {
+function line(pen, colour, width, ...points) {
   pen.beginPath();
   points.forEach(([x, y]) => pen.lineTo(x, y));
   Object.assign(pen, { strokeStyle: colour, lineWidth: width });
@@ -55,15 +55,8 @@ export function timelines({ match, outlines, paths }, player) {
       const reach =
         (LANE / 2 - 3) * (outlines[name][Math.floor(part * outlines[name].length)] ?? 0.4);
       pen.globalAlpha = side === player.side ? 1 : 0.55;
-      line(
-        pen,
-        [
-          [part * width, middle - reach],
-          [part * width, middle + reach],
-        ],
-        colour(matched ? name : "quiet"),
-        BAR - 1.5,
-      );
+      const [x, shade] = [part * width, colour(matched ? name : "quiet")];
+      line(pen, shade, BAR - 1.5, [x, middle - reach], [x, middle + reach]);
     }
     pen.globalAlpha = 1;
   }
@@ -97,24 +90,8 @@ export function timelines({ match, outlines, paths }, player) {
     const [a, b] = player.times.map((second, side) =>
       Math.min(Math.max(across(side, second, width), 1), width - 1),
     );
-    line(
-      pen,
-      [
-        [a, 1],
-        [a, top],
-      ],
-      colour("ink"),
-      player.side ? 1 : 2,
-    );
-    line(
-      pen,
-      [
-        [b, bottom],
-        [b, height - 1],
-      ],
-      colour("ink"),
-      player.side ? 2 : 1,
-    );
+    line(pen, colour("ink"), player.side ? 1 : 2, [a, 1], [a, top]);
+    line(pen, colour("ink"), player.side ? 2 : 1, [b, bottom], [b, height - 1]);
     pen.setLineDash(player.matching ? [] : [2, 5]);
     pen.beginPath();
     curve(a, top, b, bottom);
@@ -184,46 +161,14 @@ export function plot({ plot, paths }, player) {
     pen.rect(...area);
     pen.clip();
     for (const path of paths) {
-      line(pen, path.map(point), colour("paper"), 6);
-      line(pen, path.map(point), colour("ink"), 2.5);
+      line(pen, colour("paper"), 6, ...path.map(point));
+      line(pen, colour("ink"), 2.5, ...path.map(point));
     }
     const [x, y] = point(player.times);
-    line(
-      pen,
-      [
-        [LEFT, y],
-        [x, y],
-      ],
-      colour("query"),
-      1,
-    );
-    line(
-      pen,
-      [
-        [x, y],
-        [x, height],
-      ],
-      colour("reference"),
-      1,
-    );
-    line(
-      pen,
-      [
-        [x, y],
-        [x + 0.01, y],
-      ],
-      colour("paper"),
-      17,
-    );
-    line(
-      pen,
-      [
-        [x, y],
-        [x + 0.01, y],
-      ],
-      colour(player.side ? "reference" : "query"),
-      12,
-    );
+    line(pen, colour("query"), 1, [LEFT, y], [x, y]);
+    line(pen, colour("reference"), 1, [x, y], [x, height]);
+    line(pen, colour("paper"), 17, [x, y], [x + 0.01, y]);
+    line(pen, colour(player.side ? "reference" : "query"), 12, [x, y], [x + 0.01, y]);
   }
 
   // To the nearest point of a path, which for one recording twice has only its two ends.
