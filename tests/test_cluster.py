@@ -175,6 +175,12 @@ def test_another_release_on_the_workers_is_refused(servers, monkeypatch):
         samesong.pairwise(FRAMES[:3], scheduler=servers.address)
 
 
+def test_a_workers_own_trouble_is_not_taken_for_the_connections(servers):
+    connection = cluster.connect(servers.address)
+    with pytest.raises(UnavailableError, match=r"on the Dask worker at .*No such file"):
+        connection.result(connection.submit(open, "absent"))
+
+
 def test_losing_every_worker_and_then_the_scheduler_is_named(servers, monkeypatch):
     monkeypatch.setattr(cluster, "WORKER_SECONDS", 0.5)
     monkeypatch.setattr(cluster, "CHECK_SECONDS", 0.5)

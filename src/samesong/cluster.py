@@ -140,7 +140,8 @@ def _call(wanted: str, function: Callable[..., Any], *arguments: Any) -> Any:
         raise UnavailableError(f"{worker} has samesong {_VERSION}, not {wanted}")
     try:
         return function(*arguments)
-    except SamesongError as error:
+    except (SamesongError, OSError) as error:
+        # The client would take a worker's OSError for a lost connection, or for its own timeout.
         raise UnavailableError(f"on {worker}: {error}") from error
 
 
