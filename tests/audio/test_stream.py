@@ -1,8 +1,10 @@
 """Files as users have them give the clean file's descriptors, or a reason."""
 
 import os
+import signal
 import socket
 import struct
+from itertools import count
 
 import av
 import numpy as np
@@ -152,6 +154,18 @@ def test_tags(tmp_path, name, codec):
     assert describe(path).tags == {"artist": "Björk", "title": "東京"}
 
 
+def test_the_name_of_a_film_s_sound_track_is_not_its_title(tmp_path):
+    film = write(tmp_path / "a.mkv", music(), RATE, "flac", picture="mpeg4")
+    with av.open(film) as old, av.open(tmp_path / "b.mkv", "w") as new:
+        sound = new.add_stream_from_template(old.streams.audio[0])
+        sound.metadata["title"] = "Stereo"
+        add_picture(new, "mpeg4")
+        for packet in old.demux(audio=0):
+            packet.stream = sound
+            new.mux([packet] if packet.size else [])
+    assert describe(tmp_path / "b.mkv").tags == {}
+
+
 def test_tags_that_are_not_utf8(tmp_path, check):
     path = write(tmp_path / "a.wav", music(), tags={"title": "Caf#"})
     path.write_bytes(path.read_bytes().replace(b"Caf#", b"Caf\xe9", 1))
@@ -267,11 +281,30 @@ def test_playlists_open_nothing(tmp_path, monkeypatch, name, script):
             server.accept()
 
 
-def test_a_second_thread_changes_nothing(tmp_path):
+def test_decoding_ahead_changes_nothing(tmp_path):
     path = write(tmp_path / "a.flac", [np.tile(music(44100), 4)] * 2, 44100, "flac")
-    alone, threaded = (np.concatenate(list(Audio(path, threaded=on))) for on in (False, True))
+    alone, overlapped = (np.concatenate(list(Audio(path, overlap=on))) for on in (False, True))
     assert len(alone) == 4 * SECONDS * RATE
-    np.testing.assert_array_equal(threaded, alone)
+    np.testing.assert_array_equal(overlapped, alone)
+
+
+@pytest.mark.parametrize("overlap", [False, True])
+def test_ctrl_c_during_a_read_is_not_taken_for_damage(tmp_path, monkeypatch, overlap):
+    path = write(tmp_path / "a.aiff", music(48000), 48000, "pcm_s16be")
+    read, reads = stream.container.Link.read, count()
+
+    def interrupted(link, size):
+        if next(reads) == 10:
+            signal.raise_signal(signal.SIGINT)
+        return read(link, size)
+
+    monkeypatch.setattr(stream.container.Link, "read", interrupted)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            list(Audio(path, overlap=overlap))
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 def test_arrays_of_any_shape_and_type(check):

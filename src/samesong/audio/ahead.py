@@ -7,15 +7,13 @@ from typing import TypeVar
 
 from samesong.compute import run_ahead
 
-DEPTH = 6  # chunks: more than the 15 seconds of sound that analysis takes at a time
-
 Item = TypeVar("Item")
 
 
-def ahead(items: Iterator[Item]) -> Iterator[Item]:
-    """The same items and errors, made by a thread of their own a few before they are asked for."""
+def ahead(items: Iterator[Item], depth: int) -> Iterator[Item]:
+    """The same items and errors, made by a thread of their own up to `depth` before their turn."""
     with ThreadPoolExecutor(1) as pool:
-        for _, future in run_ahead(lambda _: pool.submit(next, items, None), count(), DEPTH):
+        for _, future in run_ahead(lambda _: pool.submit(next, items, None), count(), depth):
             if (item := future.result()) is None:
                 return
             yield item

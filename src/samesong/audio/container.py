@@ -77,7 +77,9 @@ def opened(path: str) -> Iterator[list[Link]]:
 
 def tags(container: InputContainer) -> dict[str, str]:
     """Artist and title, where the file has them."""
-    found = container.streams.audio[0].metadata | container.metadata
+    found = container.metadata
+    if all(av.stream.Disposition.attached_pic in s.disposition for s in container.streams.video):
+        found = container.streams.audio[0].metadata | found  # in a film, a title such as "Stereo"
     lowered = {key.lower(): value for key, value in found.items()}
     return {
         key: text

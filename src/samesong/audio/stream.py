@@ -18,9 +18,11 @@ from samesong.errors import AudioError, InputError
 MAX_HOURS = 12
 MIN_RATE, MAX_RATE = 4_000, 768_000
 MAX_CHANNELS = 64
+LOOKAHEAD = 6  # chunks: more than the 15 seconds of sound that analysis takes at a time
 MAX_SAMPLE = 2.0**32  # anything larger is damage, even in an array on the scale of 32-bit integers
 
 _DAMAGED = "damaged or cut off: what could be decoded was used"
+_NOT_NUMBERS = "damaged: some samples are not numbers, and were taken as silence"
 
 # glibc hands back free memory beyond twice the largest block that was ever freed, so each chunk
 # would fault its pages in again. Freeing one large block, never touched, raises that limit.
@@ -32,23 +34,23 @@ class Audio:
 
     Iterating may raise `AudioError`. By its end, `tags` holds the file's artist and title,
     `duration` its length in seconds, and `warning` a line on its damage, if there is any.
-    With `threaded`, a second thread decodes while the caller works on earlier blocks.
+    With `overlap`, decoding goes on, on another core, while the caller works on earlier blocks.
     """
 
-    def __init__(self, source: Source, *, threaded: bool = False) -> None:
+    def __init__(self, source: Source, *, overlap: bool = False) -> None:
         if not isinstance(source, str | bytes | os.PathLike | tuple):
             raise InputError(
                 f"audio must be a path or (samples, sample_rate), not {type(source).__name__}"
             )
-        self._source, self._threaded = source, threaded
+        self._source, self._lookahead = source, LOOKAHEAD if overlap else 0
         self.name = "samples" if isinstance(source, tuple) else os.fsdecode(source)
         self.tags: dict[str, str] = {}
         self.duration = 0.0
         self.warning: str | None = None
 
     def __iter__(self) -> Iterator[Samples]:
-        chunks, length = ahead(self.chunks()) if self._threaded else self.chunks(), 0
-        for rate, run in groupby(chunks, lambda chunk: chunk[1]):
+        length = 0
+        for rate, run in groupby(self.chunks(), lambda chunk: chunk[1]):
             for block in mono.resample(mono.mix((chunk for chunk, _ in run), rate), rate):
                 length += len(block)
                 self.duration = length / RATE
@@ -56,7 +58,10 @@ class Audio:
 
     def chunks(self) -> Iterator[Chunk]:
         """The sound at its own rate, with all of its channels."""
-        chunks = self._array(self._source) if isinstance(self._source, tuple) else self._file()
+        if isinstance(self._source, tuple):
+            chunks = self._array(self._source)
+        else:  # never in the main thread, where PyAV takes Ctrl-C during a read for lost bytes
+            chunks = ahead(self._file(), self._lookahead)
         seconds = 0.0
         for channels, rate in chunks:
             if not MIN_RATE <= rate <= MAX_RATE:
@@ -111,7 +116,7 @@ class Audio:
     def _mend(self, samples: Samples) -> Samples:
         if samples.min() > -MAX_SAMPLE and samples.max() < MAX_SAMPLE:  # false of NaN too
             return samples
-        self.warning = "damaged: some samples are not numbers, and were taken as silence"
+        self.warning = self.warning or _NOT_NUMBERS
         return np.where(np.abs(samples) < MAX_SAMPLE, samples, np.float32(0))
 
     def _too_long(self) -> AudioError:

@@ -13,7 +13,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import IO, Any, cast
 
-from samesong.audio.ahead import ahead
 from samesong.audio.decoder import Samples
 from samesong.audio.stream import Audio
 from samesong.errors import AudioError
@@ -83,9 +82,9 @@ def serve() -> None:
     """The child's side of `Worker.replies`."""
     with suppress(EOFError, BrokenPipeError):
         while True:
-            audio = Audio(pickle.load(sys.stdin.buffer))
+            audio = Audio(pickle.load(sys.stdin.buffer), overlap=True)  # writes often block
             try:
-                for block in ahead(iter(audio)):  # a pipe holds less than one block
+                for block in audio:
                     _send(block, sys.stdout.buffer)
                 _send(audio, sys.stdout.buffer)
             except AudioError as error:

@@ -34,7 +34,7 @@ def describe(
     With more than one thread, the file is decoded on one core and analysed on another.
     """
     listener = listener_for(lyrics, compute)
-    audio = Audio(source, threaded=(compute or Compute()).cores > 1)
+    audio = Audio(source, overlap=(compute or Compute()).cores > 1)
     track = analyse(audio, descriptors)
     warn(audio.name, track.warning)
     return replace(track, words=listener.hear(source, track.duration)) if listener else track

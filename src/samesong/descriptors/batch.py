@@ -67,7 +67,7 @@ def _in_turn(
     from samesong.descriptors.analysis import attempt
 
     for name in names:
-        yield attempt(Audio(name, threaded=cores > 1), descriptors)
+        yield attempt(Audio(name, overlap=cores > 1), descriptors)
 
 
 def _in_parallel(
