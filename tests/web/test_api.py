@@ -139,6 +139,11 @@ def test_decisions_bind_groups_everywhere(client, stocked, songs):
     assert not stocked.groups()
     (listed,) = described(client.get("/api/decisions"), schemas.Decisions)["decisions"]
     assert listed["decision"] == "rejected"
+    for asked, total in (({"words": "syne"}, 0), ({"words": "joy-b", "offset": 1}, 1)):
+        assert client.get("/api/decisions", params=asked).json() == {
+            "decisions": [],
+            "total": total,
+        }
     client.put("/api/decisions", json={"tracks": pair, "decision": None})
     assert len(stocked.groups()) == 1
 

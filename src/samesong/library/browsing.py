@@ -1,4 +1,4 @@
-"""A library as someone leafs through it: filtered pages of its tracks and of its latest groups.
+"""A library as someone leafs through it: filtered pages of its tracks, decisions and latest groups.
 
 What is costly to work out is kept until the library's revision moves on.
 """
@@ -12,6 +12,7 @@ from samesong.descriptors import Track
 from samesong.errors import AudioError
 from samesong.library import entries, recognition, recordings
 from samesong.library.database import opened
+from samesong.library.decisions import Decision
 from samesong.library.entries import Entry
 from samesong.library.groups import Container, Group
 from samesong.library.library import Library
@@ -63,6 +64,10 @@ class Browser:
                 everything = self.library.tracks()
                 self._tracks, self._indexed = Listing(everything, zip(everything)), revision
         return self._tracks.page(words, offset, limit)
+
+    def decisions(self, words: str, offset: int, limit: int) -> Page[Decision]:
+        made = self.library.decisions()
+        return Listing(made, ((one.first, one.second) for one in made)).page(words, offset, limit)
 
     @property
     def stale(self) -> bool:

@@ -71,7 +71,8 @@ def about(db: Connection, track: Track) -> Mapping[int, bool]:
 def listed(db: Connection) -> list[Decision]:
     pairs = between(db, db)
     files = entries.by_digest(db, (digest for pair in pairs for digest in pair))
-    return [Decision(files[a][0], files[b][0], same) for (a, b), same in pairs.items()]
+    made = [Decision(files[a][0], files[b][0], same) for (a, b), same in pairs.items()]
+    return sorted(made, key=lambda decision: (decision.first.path, decision.second.path))
 
 
 def _ids(db: Connection, subject: Subject) -> set[str]:

@@ -65,9 +65,10 @@ def pending(space: Space) -> Json:
 
 
 @router.get("/decisions", response_model=schemas.Decisions)
-def decisions(space: Space) -> Json:
-    """The confirmed and rejected pairs among the library's tracks."""
-    return Json({"decisions": [decision.to_json() for decision in space.library.decisions()]})
+def decisions(space: Space, words: Words = "", offset: Offset = 0, limit: Limit = 50) -> Json:
+    """A page of the confirmed and rejected pairs among the library's tracks."""
+    page = space.browser.decisions(words, offset, limit)
+    return Json({"decisions": [made.to_json() for made in page.items], "total": page.total})
 
 
 @router.put("/decisions", response_model=schemas.Ruling)

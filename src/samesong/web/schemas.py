@@ -127,6 +127,7 @@ class Decision(BaseModel):
 
 class Decisions(BaseModel):
     decisions: list[Decision]
+    total: int
 
 
 class Ruling(BaseModel):

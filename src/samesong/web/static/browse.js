@@ -57,17 +57,15 @@ export function groupsView(parameters, signal) {
   );
 }
 
-export async function decisionsView() {
-  const { decisions } = await get("decisions");
-  return [
-    h("div.heading", h("h1", "Decisions")),
-    decisions.length
+export function decisionsView(parameters, signal) {
+  return paged("decisions", "Decisions", parameters, signal, ({ decisions, total }) =>
+    total
       ? h("ol.card.rows", decisions.map(decisionRow))
       : empty(
           "You have overruled nothing",
           "Open a comparison to confirm or reject a match. Searches and groups follow your word, here and on the command line.",
         ),
-  ];
+  );
 }
 
 // A view of the API's list at `path`. The address keeps its filter and its page.
@@ -111,6 +109,7 @@ async function paged(path, heading, parameters, signal, draw) {
     let total, shown;
     try {
       const page = await get(path, { ...at, limit: PAGE });
+      if (at.offset && at.offset >= page.total) return load({ offset: 0 }); // the list has shrunk
       [total, shown] = [page.total, await contents(page)];
     } catch (error) {
       shown = problem(error);
