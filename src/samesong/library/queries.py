@@ -45,9 +45,7 @@ def describe(
     """Analyse a query, unless the library has its descriptors, and listen to it likewise."""
     if isinstance(source, Track):
         return source
-    track = (
-        StoredTracks(db, [source.digest])[0] if isinstance(source, Entry) else _music(db, source)
-    )
+    track = _music(db, source, compute)
     if not listening.model(db, lyrics):
         return track
     heard = words.load(db, recordings.digest_for(track))
@@ -57,11 +55,13 @@ def describe(
     return replace(track, words=heard)
 
 
-def _music(db: Connection, source: "Source") -> Track:
+def _music(db: Connection, source: "Source | Entry", compute: Compute) -> Track:
+    if isinstance(source, Entry):
+        return StoredTracks(db, [source.digest])[0]
     known = recognition.at(db, source) if isinstance(source, scanning.PATH_TYPES) else None
     if known and not known.outdated:
         return StoredTracks(db, [known.digest])[0]
-    return descriptors.describe(source)
+    return descriptors.describe(source, compute=compute)
 
 
 def search(

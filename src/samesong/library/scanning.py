@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from samesong.audio.files import audio_files
 from samesong.errors import InputError, Skipped
 
 PathLike = str | bytes | os.PathLike[str]
@@ -89,8 +90,6 @@ def scan(paths: Iterable[PathLike]) -> tuple[list[File], list[Skipped]]:
     def named() -> Iterator[bytes]:
         for path in roots:
             if (folder := Path(os.fsdecode(path))).is_dir():
-                from samesong.audio.files import audio_files  # its package loads PyAV
-
                 yield from map(os.fsencode, audio_files(folder, on_error=skip))
             else:
                 yield path
