@@ -19,7 +19,7 @@ import samesong
 from samesong.library import database
 
 CONSTANT, LINEAR, SQUARE = 1, 10, 100  # how a job grows when the input is ten times larger
-USUAL_SECONDS, USUAL_TRACKS = 120, 200  # of a file and a library, where a table varies neither
+USUAL_SECONDS = 120  # of a query, where a table does not vary that
 PAGE = 1000  # the most tracks that the API gives at once
 
 
@@ -37,10 +37,11 @@ class Operation:
 
 
 @contextmanager
-def bench(inputs, count, **kind):
+def bench(inputs, count, lyrics):
     """A copy of a library and a client of its server, both after a first search."""
-    with tempfile.TemporaryDirectory(dir=inputs.library(count, **kind).parent) as folder:
-        shutil.copytree(inputs.library(count, **kind), folder, dirs_exist_ok=True)
+    original = inputs.library(count, lyrics)
+    with tempfile.TemporaryDirectory(dir=inputs.folder) as folder:
+        shutil.copytree(original, folder, dirs_exist_ok=True)
         with Path(folder, database.FILE).open() as copy:
             os.fsync(copy)
         library = samesong.Library(folder)
@@ -134,6 +135,7 @@ def length(inputs, library, client, seconds):
 
 def size(inputs, library, client, count):
     clip, song, music = inputs.audio(10), inputs.audio(USUAL_SECONDS), inputs.music(count)
+    clips = inputs.clips(100).iterdir()
 
     def walk():
         return [Path(top, name).stat() for top, _, names in os.walk(music) for name in names]
@@ -149,7 +151,11 @@ def size(inputs, library, client, count):
     def pages():
         return [client.ask("tracks", offset=first, limit=PAGE) for first in range(0, count, PAGE)]
 
-    def fresh_filter():
+    def swap_clip():
+        forget(library, inputs.clips(100))
+        library.add(next(clips))
+
+    def change():
         library.confirm(*(entry.id for entry in library.tracks(limit=2)))
 
     yield grouping("groups, nothing new", LINEAR, library, client)
@@ -166,7 +172,7 @@ def size(inputs, library, client, count):
         "page: filter after a change",
         LINEAR,
         http=partial(client.ask, "tracks", words="song 1"),
-        reset=fresh_filter,
+        reset=change,
     )
     yield deciding(library, client)
     yield Operation("list", LINEAR, ["list"], library.tracks, pages, peer=select)
@@ -179,10 +185,7 @@ def size(inputs, library, client, count):
     yield Operation(
         "remove one", CONSTANT, ["remove", clip], removal, reset=lambda: library.add(clip)
     )
-    clips = iter(sorted(inputs.clips(100).iterdir()))
-    yield grouping(
-        "groups, one new", LINEAR, library, client, reset=lambda: library.add(next(clips))
-    )
+    yield grouping("groups, one new", LINEAR, library, client, reset=swap_clip)
 
 
 def files(inputs, library, client, count):
@@ -207,9 +210,9 @@ def files(inputs, library, client, count):
             there.rename(here)
 
         removal = partial(library.remove, there)
-        yield Operation("remove 20 times as many", LINEAR, ["remove", there], removal, reset=stock)
+        yield Operation("remove 20 for each", LINEAR, ["remove", there], removal, reset=stock)
         stock()
-        yield adding("rescan as many, moved", LINEAR, library, client, here, reset=move)
+        yield adding("rescan 20 for each, moved", LINEAR, library, client, here, reset=move)
         library.remove(here)
 
 
@@ -229,15 +232,19 @@ def results(inputs, library, client, count):
 
 def decisions(inputs, library, client, count):
     workload.decide(library, count)
-    listing = partial(client.ask, "decisions")
-    yield Operation("decisions", LINEAR, ["decisions"], library.decisions, listing)
+    yield Operation("decisions", LINEAR, ["decisions"], library.decisions)
+    yield Operation("page: 50 decisions", LINEAR, http=partial(client.ask, "decisions"))
     yield deciding(library, client)
     yield asking("search", CONSTANT, library, client, inputs.audio(10))
     yield grouping("groups, nothing new", LINEAR, library, client)
 
 
 def first_groups(inputs, library, client, count):
-    yield Operation("first groups", SQUARE, python=partial(library.groups, save=False))
+    def drop_scores():
+        with database.opened(library.folder) as db:
+            db.execute("DELETE FROM scopes")
+
+    yield grouping("first groups", SQUARE, library, client, reset=drop_scores)
 
 
 def lyrics(inputs, library, client, count):

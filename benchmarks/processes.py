@@ -28,6 +28,12 @@ def cpu_seconds(process):
     return sum(process.cpu_times()[:4])
 
 
+def resident_bytes(process):
+    """With its children's, but for one that is being started and still shows the parent's."""
+    children = [p for p in process.children(recursive=True) if p.cmdline() != process.cmdline()]
+    return sum(member.memory_info().rss for member in (process, *children))
+
+
 def measure(*commands):
     """Run commands side by side. Memory is the peak of the sum over them and their children."""
     me, sizes, done = psutil.Process(), [0], threading.Event()
@@ -35,8 +41,7 @@ def measure(*commands):
     def watch():
         while not done.wait(SAMPLE_SECONDS):
             with suppress(psutil.NoSuchProcess):
-                family = [p for one in running for p in (one, *one.children(recursive=True))]
-                sizes.append(sum(process.memory_info().rss for process in family))
+                sizes.append(sum(map(resident_bytes, running)))
 
     before, start = sum(me.cpu_times()[2:4]), time.perf_counter()
     started = [

@@ -15,14 +15,15 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass
 from pathlib import Path
+from statistics import fmean
 
 import operations
 from processes import SAMESONG, Cost, cpu_seconds, measure
 from workload import Workload
 
-ENOUGH_SECONDS, MOST_REPEATS = 0.3, 20  # a quick call is repeated, for the mean
+ENOUGH_SECONDS, MOST_REPEATS = 0.3, 20  # a quick call is repeated, and the first is left out
 LEEWAY = 1.5  # times the job's growth, for noise and for sorting
 LEAST_SECONDS, LEAST_MEGABYTES = 0.01, 4  # a smaller cost is counted as this: it is mostly noise
 
@@ -35,7 +36,7 @@ class Table:
     operations: Callable
     sizes: tuple[int, ...]
     tracks: int | None = None
-    library: dict = field(default_factory=dict)
+    lyrics: bool = False
 
 
 TABLES = {
@@ -44,8 +45,8 @@ TABLES = {
     "files": Table("Files", operations.files, (10, 100), 200),
     "results": Table("Results", operations.results, (10, 100), 200),
     "decisions": Table("Decisions", operations.decisions, (500, 5000), 20_000),
-    "groups": Table("Tracks", operations.first_groups, (2, 20, 200), library={"grouped": False}),
-    "lyrics": Table("Tracks with lyrics", operations.lyrics, (200, 2000), library={"lyrics": True}),
+    "groups": Table("Tracks", operations.first_groups, (2, 20, 200)),
+    "lyrics": Table("Tracks with lyrics", operations.lyrics, (200, 2000), lyrics=True),
 }
 
 
@@ -72,13 +73,15 @@ def call(work, reset, server=None):
         work()
         seconds, cpu = time.perf_counter() - start, spent() - cpu
         costs.append(Cost(seconds, cpu, megabytes(process, "VmHWM") - held))
-    seconds, cpu, rises = zip(*(vars(cost).values() for cost in costs), strict=True)
-    return Cost(sum(seconds) / len(costs), sum(cpu) / len(costs), max(rises))
+    seconds, cpu, rises = zip(*map(astuple, costs[1:] or costs), strict=True)
+    return Cost(fmean(seconds), fmean(cpu), max(rises))
 
 
 def run(operation, library, client):
     """The cost of each way that there is."""
     costs = {}
+    if operation.peer:  # first, since it brings the files into memory
+        costs["peer"] = call(operation.peer, lambda: None)
     if operation.python:
         costs["python"] = call(operation.python, operation.reset)
     if operation.http:
@@ -87,8 +90,6 @@ def run(operation, library, client):
         operation.reset()
         where = [] if operation.command[0] == "compare" else ["--library", library.folder]
         costs["command"] = measure([*SAMESONG, *map(str, operation.command), *where])
-    if operation.peer:
-        costs["peer"] = call(operation.peer, lambda: None)
     return costs
 
 
@@ -99,7 +100,7 @@ def fill(table, inputs):
         for size in table.sizes:
             if not (table.tracks and rows):
                 stack.close()
-                bench = operations.bench(inputs, table.tracks or size, **table.library)
+                bench = operations.bench(inputs, table.tracks or size, table.lyrics)
                 library, client = stack.enter_context(bench)
             for operation in table.operations(inputs, library, client, size):
                 costs = run(operation, library, client)
@@ -107,21 +108,16 @@ def fill(table, inputs):
     return rows
 
 
-def growth(small, large, measure, least):
+def growth(small, large, quantity, least):
     """Of the way that grows most."""
     ways = small.keys() - {"peer"}
-    floored = [[max(getattr(at[way], measure), least) for at in (small, large)] for way in ways]
+    floored = [[max(getattr(at[way], quantity), least) for at in (small, large)] for way in ways]
     return max(after / before for before, after in floored)
 
 
 def figure(number):
-    return (
-        f"{number:,.0f}"
-        if number >= 10
-        else f"{number:#.2g}"
-        if number >= 0.01
-        else f"{number:.3f}"
-    )
+    """To two digits or so."""
+    return f"{number:,.{sum(number < edge for edge in (9.95, 0.995, 0.0995))}f}"
 
 
 def report(table, rows, clock):

@@ -57,7 +57,7 @@ class Workload:
     def file(self, count, number):
         return self.music(count) / f"artist {number // 50}/album {number // 10}/track {number}.mp3"
 
-    def library(self, count, *, grouped=True, lyrics=False):
+    def library(self, count, lyrics=False):
         """Other arrangements of the first songs, among synthetic tracks."""
 
         def entry(number):
@@ -74,10 +74,9 @@ class Workload:
 
         def make(folder):
             samesong.Library(folder).add_tracks(map(entry, range(count)))
-            if grouped:
-                plant_scores(folder)
+            plant_scores(folder)
 
-        return self._kept(f"library-{count}{'-grouped' * grouped}{'-lyrics' * lyrics}", make)
+        return self._kept(f"library-{count}{'-lyrics' * lyrics}", make)
 
     def _kept(self, name, make):
         path, drafts = self.folder / name, self.folder / "drafts"
@@ -113,7 +112,8 @@ def encode(samples, path):
 def invent_words(number):
     random = np.random.default_rng(number)
     hashes = np.unique(random.integers(PHRASES, size=GRAMS))
-    return Words(np.array([(hashed, MEAN_WEIGHT, 0) for hashed in hashes], GRAM))
+    weights = MEAN_WEIGHT + hashes % 15 - 7
+    return Words(np.array(list(zip(hashes, weights, 0 * hashes, strict=True)), GRAM))
 
 
 def plant_scores(folder):
