@@ -9,6 +9,9 @@ from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# Numba compiles a callee anew for each constant argument that is not `runtime(constant)`.
+runtime = cast(Callable[[int], int], numba.int64)
+
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
@@ -22,7 +25,7 @@ class _FirstCompile(event.Listener):  # type: ignore[misc]
         if ours and not self.explained:
             self.explained = True
             logging.getLogger("samesong").info(
-                "Compiling for this processor: up to half a minute, on first use only."
+                "Compiling this step for your processor. That is needed only once."
             )
 
     def on_end(self, compiling: Any) -> None:

@@ -2,12 +2,13 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import samesong
-from samesong.alignment import Sequences, Settings, align, cpu
+from samesong.alignment import Graded, Sequences, Settings, align, cpu
 from samesong.compute import Compute
 from samesong.errors import InputError
 from tests.naive import alignment as naive
@@ -50,9 +51,9 @@ def test_bands_equal_naive(seed, monkeypatch):
     assert_naive(*random_case(seed))
 
 
-@pytest.mark.parametrize("penalties", [(0.5, 0.5), (0.5, 0.71)])
+@pytest.mark.parametrize("penalties", [(0.5, 0.5), (0.33, 0.33), (0.5, 0.71)])
 def test_scores_that_outgrow_a_byte_and_two(penalties):
-    frames = related_sequences(np.random.default_rng(1), [330, 280])
+    frames = related_sequences(np.random.default_rng(1), [700, 280])
     assert_naive(Sequences.pack(frames, Settings(9, 0.095, *penalties)), [(0, 0, 0), (0, 1, 3)])
 
 
@@ -115,7 +116,10 @@ def test_jobs_must_name_sequences():
 
 
 def some_scores():
-    return [align(*random_case(seed)).dmax.tolist() for seed in range(42)]
+    plots = [random_case(seed) for seed in range(42)]
+    graded = [(replace(case, settings=Graded(case.settings.window)), jobs) for case, jobs in plots]
+    scores = [align(*case, compute=Compute(device="cpu")) for case in plots + graded]
+    return [[score.qmax.tolist(), score.dmax.tolist()] for score in scores]
 
 
 def test_same_scores_without_vector_instructions(tmp_path):

@@ -3,94 +3,146 @@
     G[i, j] = max(0, level[i, j] − floor + max(G[i−1, j−1], G[i−2, j−1] − detour,
                                                 G[i−1, j−2] − detour))
 
-Here levels run from 0 to 255, and G is 0 outside the table. Nothing needs a whole column, so rows
-are made a few at a time and any length fits the processor's cache.
+G is 0 outside the table. Levels are scored as they are made, so three rows are all that is kept.
+Short queries of one reference share a row, which keeps the lanes busy.
 """
+
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from samesong.alignment import abreast
 from samesong.alignment import vector as v
+from samesong.alignment.lanes import (
+    Lanes,
+    Shape,
+    Source,
+    lanes_taken,
+    lay_out_queries,
+    lay_out_reference,
+    length,
+)
 from samesong.alignment.sequences import Sequences
-from samesong.alignment.similarity import NOTHING, TOP_ROWS, lay_out, row_stride, stack_similarities
+from samesong.alignment.similarity import first_sum_rows, levels, next_sum_rows, sweep
+from samesong.alignment.stripes import MARGIN, row_size, row_stride, wrap
 from samesong.alignment.vector import LANES, aligned_zeros
-from samesong.jit import lean_kernel, step
+from samesong.jit import lean_kernel, runtime, step
 
 RING_ROWS = 3  # a row of scores and the two above it
-BAND_ROWS = 16 * RING_ROWS  # whole turns of the ring, so that each band starts at its top
+CACHE_BYTES = 30_000  # that queries may share; a core's first cache has at least 32,768
+LEAST_SHAPE = 6, 1  # single frames of 12 dimensions, for which looping is much of the work
+HIGHEST_NARROW = 2**16 - 1 - 255  # a score above this may have overflowed 16 bits
 
 
 def score_block(sequences: Sequences, jobs: NDArray[np.int64]) -> NDArray[np.int64]:
     """Rows of (max G, 0), in levels."""
     scores = np.zeros((len(jobs), 2), np.int64)
-    many = abreast.suited(sequences, jobs)
-    for chosen, score in ((many, abreast.score_jobs), (~many, _score_singly)):
-        if chosen.any():
-            scores[chosen, 0] = score(sequences, jobs.compress(chosen, axis=0))
+    scores[:, 0] = _score(sequences, jobs, np.uint16)
+    if len(high := np.flatnonzero(scores[:, 0] > HIGHEST_NARROW)):
+        scores[high, 0] = _score(sequences, jobs[high], np.uint32)
     return scores
 
 
-def _score_singly(sequences: Sequences, jobs: NDArray[np.int64]) -> NDArray[np.int64]:
-    frames, starts, window = sequences.frames, sequences.starts, int(sequences.settings.window)
-    stride = row_stride(int((starts[jobs[:, 1] + 1] - starts[jobs[:, 1]]).max(initial=0)))
-    memory = (
-        aligned_zeros(stride * (frames.shape[1] + 1), np.int16),
-        aligned_zeros(stride * (window + 1) + LANES, np.int16),
-        aligned_zeros(stride * (TOP_ROWS + BAND_ROWS), np.int8),
-        aligned_zeros(stride * RING_ROWS + LANES, np.int32),
-    )
-    scores = np.zeros(len(jobs), np.int64)
-    points = sequences.settings.points
-    _score_jobs(frames, frames.view(np.uint16), starts, jobs, window, points, memory, scores)
+def _score(
+    sequences: Sequences, jobs: NDArray[np.int64], dtype: type[np.unsignedinteger[Any]]
+) -> NDArray[np.int64]:
+    source, (width, height) = Source.of(sequences), sequences.longest(jobs)
+    pairs, window = source.shape
+    planes, sums = pairs + 1, (window + 2 if window > 1 else 0)
+    shared = CACHE_BYTES // (2 * (planes + sums + RING_ROWS))  # columns, at two bytes in each
+    size = row_size(max(width, shared))
+    ring = aligned_zeros(MARGIN + RING_ROWS * row_stride(size), dtype)
+    scores, lanes = np.zeros(len(jobs), np.int64), Lanes.make(source, size, height)
+    _score_jobs(source, jobs, sequences.settings.points[1:], shared, lanes, ring, scores)
     return scores
 
 
 @lean_kernel
 def _score_jobs(
-    frames: NDArray[np.uint8],
-    byte_pairs: NDArray[np.uint16],
-    starts: NDArray[np.int64],
+    source: Source,
     jobs: NDArray[np.int64],
-    window: int,
-    points: tuple[int, int, int],
-    memory: tuple[NDArray[np.int16], NDArray[np.int16], NDArray[np.int8], NDArray[np.int32]],
+    costs: tuple[int, int],
+    shared: int,
+    lanes: Lanes,
+    ring: NDArray[Any],
     scores: NDArray[np.int64],
 ) -> None:
-    planes, sums, levels, ring = memory
+    first = runtime(0)
+    while first < len(jobs):
+        reference, frames = jobs[first, 1], length(source, jobs[first, 1])
+        if first == 0 or reference != jobs[first - 1, 1]:
+            lay_out_reference(source, reference, lanes)
+        last, steps = _fill_row(source, jobs, first, shared // LANES)
+        lay_out_queries(source, jobs[first:last], steps * LANES, lanes)
+        _part_lanes(source, jobs[first:last], steps, ring)
+        if source.shape == LEAST_SHAPE:  # as a constant, it gets a loop of its own
+            peaks = _advance(lanes, frames, steps * LANES, LEAST_SHAPE, costs, ring)
+        else:
+            peaks = _advance(lanes, frames, steps * LANES, source.shape, costs, ring)
+        v.store(ring, 0, peaks)
+        lane = 0
+        for job in range(first, last):
+            for _ in range(lanes_taken(source, jobs[job, 0], steps)):
+                scores[job], lane = max(scores[job], ring[lane]), lane + 1
+        first = last
+
+
+@step
+def _part_lanes(source: Source, jobs: NDArray[np.int64], steps: int, joined: NDArray[Any]) -> None:
+    """Make `wrap`'s vector, by which no query goes on from the one before it."""
+    v.store(joined, 0, v.splat(joined.dtype.type(-1)))
+    lane = 0
     for job in range(len(jobs)):
-        query, reference, shift = jobs[job, 0], jobs[job, 1], jobs[job, 2]
-        width, end = starts[reference + 1] - starts[reference], starts[query + 1]
-        if job == 0 or reference != jobs[job - 1, 1]:
-            lay_out(frames[starts[reference] : starts[reference + 1]], planes)
-        for at in range(0, RING_ROWS * row_stride(width) + LANES, LANES):
-            v.store(ring, at, v.splat(np.int32(0)))
-        for first in range(starts[query], end - window + 1, BAND_ROWS):
-            band = byte_pairs[first : min(first + BAND_ROWS + window - 1, end)]
-            stack_similarities(band, planes, width, shift, window, sums, levels)
-            best = _advance(levels, len(band) - window + 1, width, points[1], points[2], ring)
-            scores[job] = max(scores[job], best)
+        joined[lane] = 0
+        lane += lanes_taken(source, jobs[job, 0], steps)
+
+
+@step
+def _fill_row(source: Source, jobs: NDArray[np.int64], first: int, most: int) -> tuple[int, int]:
+    """Where the jobs from `first` that best fill a row end, and the row's vectors.
+
+    Only a lone job gets more than `most`.
+    """
+    frames, taken, steps = 0, 0, runtime(1)
+    best_last, best_steps, best_frames = first, 1, -1
+    for last in range(first + 1, min(first + LANES, len(jobs)) + 1):
+        if jobs[last - 1, 1] != jobs[first, 1]:
+            break
+        frames += length(source, jobs[last - 1, 0])
+        taken += lanes_taken(source, jobs[last - 1, 0], steps)
+        while taken > LANES:
+            steps, taken = max(steps + 1, (frames + LANES - 1) // LANES), 0
+            for job in range(first, last):
+                taken += lanes_taken(source, jobs[job, 0], steps)
+        if steps > most and last > first + 1:
+            break
+        # A row costs half a vector more than its own.
+        if frames * (2 * best_steps + 1) >= best_frames * (2 * steps + 1):
+            best_last, best_steps, best_frames = last, steps, frames
+    return best_last, best_steps
 
 
 @step
 def _advance(
-    levels: NDArray[np.int8],
-    rows: int,
-    frames: int,
-    floor: int,
-    detour: int,
-    ring: NDArray[np.int32],
-) -> int:
-    stride, zero = row_stride(frames), v.splat(np.int32(0))
-    here, up1, up2, peak = LANES, LANES + 2 * stride, LANES + stride, zero
-    for i in range(rows):
-        for j in range(0, frames, LANES):
-            level = v.add(v.load(levels, (i + TOP_ROWS) * stride + j), v.splat(np.int8(NOTHING)))
-            gain = v.subtract(v.convert(level, zero), v.splat(np.int32(floor)))
-            aside = v.maximum(v.load(ring, up2 + j - 1), v.load(ring, up1 + j - 2))
-            aside = v.subtract(aside, v.splat(np.int32(detour)))
-            score = v.maximum(v.add(v.maximum(v.load(ring, up1 + j - 1), aside), gain), zero)
-            v.store(ring, here + j, score)
-            peak = v.maximum(peak, score)
-        here, up1, up2 = up2, here, up1
-    return int(v.largest(peak))
+    lanes: Lanes, frames: int, size: int, shape: Shape, costs: tuple[int, int], ring: NDArray[Any]
+) -> v.Vector:
+    """Each lane's highest score. The first vector of `ring` says which lanes are joined."""
+    stride, window, (floor, detour) = row_stride(size), shape[1], costs
+    here, up1, up2 = runtime(MARGIN), MARGIN + stride, MARGIN + 2 * stride
+    rows, peak = first_sum_rows(size, window), v.splat(ring.dtype.type(0))
+    for frame in range(frames):
+        if frame < window:  # no stack ends above this row
+            peak = v.splat(ring.dtype.type(0))
+            for at in range(LANES, RING_ROWS * stride + MARGIN, LANES):
+                v.store(ring, at, peak)
+        at, onward = sweep(frame, size)
+        for _ in range(size // LANES):
+            level = v.convert(levels(lanes, frame, at, shape, rows), peak)
+            aside = v.maximum(v.load(ring, up2 + at - LANES), v.load(ring, up1 + at - 2 * LANES))
+            best = v.maximum(v.load(ring, up1 + at - LANES), v.saturating_subtract(aside, detour))
+            score = v.saturating_subtract(v.add(best, level), floor)
+            v.store(ring, here + at, score)
+            peak, at = v.maximum(peak, score), at + onward
+        wrap(ring, here, size, 2, v.load(ring, 0))
+        here, up1, up2, rows = up2, here, up1, next_sum_rows(rows, size, window)
+    return peak if frames >= window else v.splat(ring.dtype.type(0))

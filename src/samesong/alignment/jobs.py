@@ -32,8 +32,8 @@ def align(
 ) -> Scores:
     """Score jobs, given as rows of (query, reference, semitones to raise the reference).
 
-    Swapping query and reference and negating the shift gives the same scores. Jobs run fastest when
-    those with one reference follow each other. Without `dmax`, that score is left at 0.
+    Swapping query and reference and negating the shift gives the same scores. Graded jobs run
+    fastest when those with one reference follow each other. Without `dmax`, it is left at 0.
     """
     jobs = np.array(jobs, np.int64, order="C").reshape(-1, 3)
     if len(jobs) and not 0 <= jobs[:, :2].min() <= jobs[:, :2].max() < len(sequences):
@@ -113,9 +113,8 @@ def _score_on_worker(sequences: Sequences, jobs: Jobs, dmax: bool, device: str) 
 
 
 def _cells(sequences: Sequences, jobs: Jobs, padding: int) -> NDArray[np.int64]:
-    starts, queries, references = sequences.starts, jobs[:, 0], jobs[:, 1]
-    height = starts[1:][queries] - starts[queries] + padding
-    return np.asarray(height * (starts[1:][references] - starts[references] + padding))
+    lengths = sequences.lengths
+    return (lengths[jobs[:, 0]] + padding) * (lengths[jobs[:, 1]] + padding)
 
 
 def _blocks(

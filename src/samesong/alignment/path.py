@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from samesong.alignment.cpu import WHOLE_CELLS, draw_plot, workspace
-from samesong.alignment.recurrence import RING_ROWS, advance
+from samesong.alignment.cpu import WHOLE_CELLS, Workspace, score_whole, transposed
+from samesong.alignment.lanes import Source
+from samesong.alignment.plot import TOP_ROWS
+from samesong.alignment.recurrence import RING_ROWS, advance, points_of
 from samesong.alignment.sequences import Sequences
 from samesong.alignment.settings import Settings
-from samesong.alignment.similarity import TOP_ROWS, lay_out, row_stride
-from samesong.alignment.vector import LANES
+from samesong.alignment.stripes import MARGIN, positions, row_size, row_stride
 from samesong.errors import InputError
 
 MAX_CELLS = 4 * WHOLE_CELLS  # an hour against an hour; tracing takes six bytes a cell
@@ -37,15 +38,12 @@ def recurrence_plot(
         raise InputError(f"a plot of {rows} × {columns} is past the limit of {MAX_CELLS} cells")
     if not rows * columns:
         return np.zeros((rows, columns), np.bool_)
-    stride = row_stride(width)
-    work = workspace(max(rows, width), rows * stride, sequences.frames.shape[1], window)
-    lay_out(sequences[reference], work.planes)
-    pitches = sequences[query].view(np.uint16)
-    draw_plot(pitches, width, shift % 12, window, float(settings.kappa), 1, work)
-    return (
-        work.levels[TOP_ROWS * stride :][: rows * stride].reshape(rows, -1)[:, window - 1 : width]
-        > 0
-    )
+    source, job = Source.of(sequences), transposed(np.array([[query, reference, shift]], np.int64))
+    stride = row_stride(row_size(width))
+    work = Workspace.make(source, *sequences.longest(job), rows * stride)
+    score_whole(source, job, float(settings.kappa), (1, 1), False, work, np.empty((1, 2), np.int64))
+    cells = work.cells[TOP_ROWS * stride :][: rows * stride].reshape(rows, stride)
+    return cells.take(positions(width)[window - 1 :], axis=1) > 0
 
 
 def accumulate(
@@ -53,13 +51,14 @@ def accumulate(
 ) -> NDArray[np.uint32]:
     """Every cell's Qmax or Dmax score, in units of which `settings.points[0]` make a point."""
     rows, columns = plot.shape
-    stride, depth = row_stride(columns), rows + RING_ROWS
+    size, places, depth = row_size(columns), positions(columns), rows + RING_ROWS
+    stride = row_stride(size)
     cells = np.zeros((TOP_ROWS + rows, stride), np.int8)
-    cells[TOP_ROWS:, :columns] = plot
+    cells[TOP_ROWS:, places] = plot
     cells *= settings.points[0]
-    scores = np.zeros(LANES + depth * stride, np.uint32)
-    advance(cells.ravel(), 0, rows, columns, settings.points, dmax, scores, depth, 0)
-    return scores[LANES:].reshape(depth, stride)[:rows, :columns]
+    scores = np.zeros(MARGIN + depth * stride, np.uint32)
+    advance(cells.ravel(), (0, rows), size, points_of(settings), dmax, scores, depth, 0)
+    return scores[MARGIN:].reshape(depth, stride)[:rows].take(places, axis=1)
 
 
 def best_path(plot: NDArray[np.bool_], settings: Settings) -> Path:

@@ -5,6 +5,7 @@ All arithmetic on them is in whole numbers, so every processor and the GPU give 
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -39,7 +40,7 @@ def quantise(frames: ArrayLike, window: int, *, name: str = "frames") -> NDArray
 def _round_frames(frames: NDArray[np.float64], longest: int, quantised: NDArray[np.uint8]) -> bool:
     """Centres `frames` in place. Returns whether all were finite."""
     for index, frame in enumerate(frames):
-        size = contrast = length = 0.0
+        size, contrast, length = 0.0, 0.0, np.int32(0)
         for block in range(0, len(frame), 12):
             mean = 0.0
             for d in range(block, block + 12):
@@ -53,10 +54,11 @@ def _round_frames(frames: NDArray[np.float64], longest: int, quantised: NDArray[
             return False
         scale = (longest - 1) / np.sqrt(contrast) if contrast > 1e-11 * size else 0.0
         for d in range(len(frame)):
-            length += np.rint(frame[d] * scale) ** 2
-        for d in range(len(frame)):
-            value = frame[d] * scale
-            quantised[index, d] = OFFSET + int(value if length > longest**2 else np.rint(value))
+            value = np.int32(np.rint(frame[d] * scale))
+            quantised[index, d], length = OFFSET + value, np.int32(length + value * value)
+        if length > longest**2:
+            for d in range(len(frame)):
+                quantised[index, d] = OFFSET + np.int32(frame[d] * scale)
     return True
 
 
@@ -96,6 +98,11 @@ class Sequences:
     def __getitem__(self, index: int) -> NDArray[np.uint8]:
         return self.frames[self.starts[index] : self.starts[index + 1]]
 
-    @property
+    @cached_property
     def lengths(self) -> NDArray[np.int64]:
         return np.diff(self.starts)
+
+    def longest(self, jobs: NDArray[np.int64]) -> tuple[int, int]:
+        """The frames of the longest query among some jobs, and of the longest reference."""
+        query, reference = self.lengths[jobs[:, 0]], self.lengths[jobs[:, 1]]
+        return int(query.max(initial=0)), int(reference.max(initial=0))

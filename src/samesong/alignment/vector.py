@@ -1,11 +1,12 @@
 """Vectors of 64 integers for Numba.
 
 Each is a generic LLVM vector, which LLVM lowers to whatever the processor has. Lanes have the type
-of the array they were loaded from, and arithmetic wraps unless it is named saturating. Arrays are
-one-dimensional and contiguous, and no index is checked.
+of the array they were loaded from, and arithmetic wraps unless it is named saturating. After an
+operation's first vector, a number stands for itself in every lane. Arrays are one-dimensional and
+contiguous, and no index is checked.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias, cast
 
 import numpy as np
@@ -52,13 +53,26 @@ def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), values)
 
 
-def _lanewise(builder: Any, name: str, *values: Any) -> Any:
-    vector = values[0].type
-    return _call(builder, f"llvm.{name}.v{LANES}{vector.element}", vector, *values)
+def _suffix(vector: Any) -> str:
+    return f"v{LANES}{vector.type.element}"
 
 
-def _shuffle(builder: Any, low: Any, high: Any, picks: list[int]) -> Any:
-    return builder.shuffle_vector(low, high, _lanes(32, len(picks))(picks))
+def _shuffle(builder: Any, low: Any, high: Any, picks: Sequence[int]) -> Any:
+    return builder.shuffle_vector(low, high, _lanes(32, len(picks))(list(picks)))
+
+
+def _repeat(builder: Any, value: Any, count: int = LANES) -> Any:
+    first = builder.insert_element(ir.VectorType(value.type, count)(None), value, ir.IntType(32)(0))
+    return _shuffle(builder, first, first, [0] * count)
+
+
+def _operand(given: Any, vector: _VectorType) -> Any:
+    """The type in which an operand joins `vector`. Numba casts a number to it."""
+    return vector if isinstance(given, _VectorType) else vector.lane
+
+
+def _vectors(builder: Any, args: Any) -> list[Any]:
+    return [a if isinstance(a.type, ir.VectorType) else _repeat(builder, a) for a in args]
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -78,6 +92,26 @@ def load(_: Any, array: Any, index: Any) -> Any:
 
 
 @_operation
+def splat(_: Any, value: Any) -> Any:
+    """`value`, with its own type, in every lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _repeat(builder, args[0])
+
+    return _VectorType(value)(value), emit
+
+
+@_operation
+def next_lane(_: Any, vector: Any) -> Any:
+    """Each value moved to the next lane, with 0 in the first."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _shuffle(builder, args[0].type(None), args[0], range(LANES - 1, 2 * LANES - 1))
+
+    return vector(vector), emit
+
+
+@_operation
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     """array[index : index + LANES] = vector"""
 
@@ -85,17 +119,6 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
         builder.store(args[2], _address(context, builder, signature, args), align=1)
 
     return types.void(array, types.intp, _VectorType(array.dtype)), emit
-
-
-@_operation
-def splat(_: Any, value: Any) -> Any:
-    """`value`, with its own type, in every lane."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        first = builder.insert_element(_lanes(value.bitwidth)(None), args[0], ir.IntType(32)(0))
-        return _shuffle(builder, first, first, [0] * LANES)
-
-    return _VectorType(value)(value), emit
 
 
 @_operation
@@ -114,11 +137,13 @@ def _binary(signed: str, unsigned: str | None = None) -> Callable[..., Any]:
 
     def definition(_: Any, a: Any, b: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            left, right = _vectors(builder, args)
             if unsigned is None:
-                return getattr(builder, signed)(*args)
-            return _lanewise(builder, signed if a.lane.signed else unsigned, *args)
+                return getattr(builder, signed)(left, right)
+            name = f"llvm.{signed if a.lane.signed else unsigned}.{_suffix(left)}"
+            return _call(builder, name, left.type, left, right)
 
-        return a(a, a), emit
+        return a(a, _operand(b, a)), emit
 
     definition.__name__ = definition.__qualname__ = signed.replace(".", "_")
     return _operation(definition)
@@ -126,8 +151,8 @@ def _binary(signed: str, unsigned: str | None = None) -> Callable[..., Any]:
 
 add = _binary("add")
 subtract = _binary("sub")
-multiply = _binary("mul")
 bitwise_and = _binary("and_")
+bitwise_xor = _binary("xor")
 shift_right = _binary("ashr")
 saturating_subtract = _binary("ssub.sat", "usub.sat")
 maximum = _binary("smax", "umax")
@@ -136,13 +161,14 @@ minimum = _binary("smin", "umin")
 
 @_operation
 def where_above(_: Any, a: Any, b: Any, yes: Any, no: Any) -> Any:
-    """`yes` in the lanes where a > b, and `no` in the others."""
+    """The vector `yes` in the lanes where a > b, and `no` in the others."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         compare = builder.icmp_signed if a.lane.signed else builder.icmp_unsigned
-        return builder.select(compare(">", *args[:2]), *args[2:])
+        vectors = _vectors(builder, args)
+        return builder.select(compare(">", *vectors[:2]), *vectors[2:])
 
-    return yes(a, a, yes, yes), emit
+    return yes(a, _operand(b, a), yes, _operand(no, yes)), emit
 
 
 def _reduction(name: str, least_bits: int) -> Callable[..., Any]:
@@ -150,10 +176,10 @@ def _reduction(name: str, least_bits: int) -> Callable[..., Any]:
 
     def definition(_: Any, vector: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            wide = builder.zext(args[0], _lanes(max(vector.lane.bitwidth, least_bits)))
-            lane = wide.type.element
-            value = _call(builder, f"llvm.vector.reduce.{name}.v{LANES}{lane}", lane, wide)
-            return builder.zext(value, ir.IntType(64))
+            lanes = _lanes(max(vector.lane.bitwidth, least_bits))
+            wide = builder.zext(args[0], lanes)
+            reduce = f"llvm.vector.reduce.{name}.{_suffix(wide)}"
+            return builder.zext(_call(builder, reduce, lanes.element, wide), ir.IntType(64))
 
         return types.int64(vector), emit
 
@@ -173,33 +199,37 @@ _MULTIPLY_PAIRS = [
 
 
 @_operation
-def multiply_pairs(_: Any, unsigned: Any, signed: Any) -> Any:
-    """Read each 16-bit lane as two bytes and give u0·s0 + u1·s1, which must fit the lane."""
+def multiply_pairs(_: Any, signed: Any, twice: Any) -> Any:
+    """s0·u0 + s1·u1, which must fit 16 bits, for lanes of two signed bytes.
+
+    `twice` is a word of the unsigned bytes u0 u1 u0 u1, which a bare load can put in every lane.
+    """
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        s = args[0]
+        u = builder.bitcast(_repeat(builder, args[1], LANES // 2), s.type)
         features = context.codegen().magic_tuple()[2].split(",")
         for feature, name, lanes in _MULTIPLY_PAIRS:
             if feature in features:
-                return _piecewise(builder, name, lanes, args)
-        u, s = args
+                return _piecewise(builder, name, lanes, (u, s))
         byte, low = u.type([8] * LANES), u.type([255] * LANES)
         return builder.add(
             builder.mul(builder.and_(u, low), builder.ashr(builder.shl(s, byte), byte)),
             builder.mul(builder.lshr(u, byte), builder.ashr(s, byte)),
         )
 
-    return signed(unsigned, signed), emit
+    return signed(signed, types.uint32), emit
 
 
 def _piecewise(builder: Any, name: str, lanes: int, vectors: Any) -> Any:
     """Apply a byte-pair instruction that is `lanes` wide to whole vectors."""
     pieces = []
     for first in range(0, LANES, lanes):
-        parts = [_shuffle(builder, v, v, list(range(first, first + lanes))) for v in vectors]
+        parts = [_shuffle(builder, v, v, range(first, first + lanes)) for v in vectors]
         as_bytes = [builder.bitcast(part, _lanes(8, 2 * lanes)) for part in parts]
         pieces.append(_call(builder, name, _lanes(16, lanes), *as_bytes))
     while len(pieces) > 1:
-        both = list(range(2 * pieces[0].type.count))
+        both = range(2 * pieces[0].type.count)
         pairs = zip(pieces[::2], pieces[1::2], strict=True)
         pieces = [_shuffle(builder, low, high, both) for low, high in pairs]
     return pieces[0]
