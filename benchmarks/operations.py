@@ -20,6 +20,7 @@ from samesong.library import database
 
 CONSTANT, LINEAR, SQUARE = 1, 10, 100  # how a job grows when the input is ten times larger
 USUAL_SECONDS = 120  # of a query, where a table does not vary that
+MANY = 20  # files that are moved or removed, for each that is decoded
 PAGE = 1000  # the most tracks that the API gives at once
 
 
@@ -194,26 +195,35 @@ def files(inputs, library, client, count):
     yield adding("add clips", LINEAR, library, client, folder, peer=peer)
     forget(library, folder)
     sound = samesong.describe(inputs.audio(10))
-    with tempfile.TemporaryDirectory(dir=inputs.folder) as scratch:
-        here, there = Path(scratch, "here"), Path(scratch, "there")
-        paths = [there / f"{number}.mp3" for number in range(count * 20)]
-        there.mkdir()
-        for path in paths:
-            path.write_text(path.name)
+    for kind, tracks in (
+        ("tracks", list(workload.variations(sound, MANY * count))),
+        ("identical copies", [sound] * MANY * count),
+    ):
+        with tempfile.TemporaryDirectory(dir=inputs.folder) as scratch:
+            yield from tidying(f"{MANY}× as many {kind}", library, client, Path(scratch), tracks)
 
-        def stock():
-            library.add_tracks(zip(paths, workload.variations(sound, len(paths)), strict=True))
 
-        def move():
-            if here.exists():
-                library.add(here.rename(there))
-            there.rename(here)
+def tidying(name, library, client, folder, tracks):
+    here, there = folder / "here", folder / "there"
+    paths = [there / f"{number}.mp3" for number in range(len(tracks))]
+    there.mkdir()
+    for path, track in zip(paths, tracks, strict=True):
+        path.write_text(str(track.duration))  # a placeholder, alike for copies
+        os.utime(path, (0, 0))
 
-        removal = partial(library.remove, there)
-        yield Operation("remove 20 for each", LINEAR, ["remove", there], removal, reset=stock)
-        stock()
-        yield adding("rescan 20 for each, moved", LINEAR, library, client, here, reset=move)
-        library.remove(here)
+    def stock():
+        library.add_tracks(zip(paths, tracks, strict=True))
+
+    def move():
+        if here.exists():
+            library.add(here.rename(there))
+        there.rename(here)
+
+    removal = partial(library.remove, there)
+    yield Operation(f"remove {name}", LINEAR, ["remove", there], removal, reset=stock)
+    stock()
+    yield adding(f"rescan {name}, moved", LINEAR, library, client, here, reset=move)
+    library.remove(here)
 
 
 def results(inputs, library, client, count):

@@ -9,7 +9,7 @@ import samesong
 from samesong import descriptors
 from samesong.descriptors import chroma
 from samesong.errors import InputError
-from samesong.library import Added, scanning
+from samesong.library import Added, placing, scanning
 from tests import sounds
 
 ODD_NAMES = ["Live:1977.wav", "-x.wav", "[red]a.wav", "LOUD.WAV", "夜曲 ♪.wav", "caf\udce9.wav"]
@@ -201,6 +201,17 @@ def test_own_ids_follow_their_files(library, clip, music):
     assert ids(library) == {"b.wav": "ISRC-1"}
     assert library.add(ids={music / "b.wav": "ISRC-2"}) == Added(1, 0)
     assert library.remove("ISRC-2") and not library.count()
+
+
+def test_moved_copies_keep_their_ids_and_are_each_sought_once(library, clip, music, monkeypatch):
+    original = clip("old/0.wav")
+    copies = [original, *(shutil.copy2(original, music / f"old/{n}.wav") for n in range(1, 6))]
+    library.add(ids={path: f"ISRC-{n}" for n, path in enumerate(copies)})
+    before, sought = ids(library), []
+    monkeypatch.setattr(placing, "is_gone", lambda *at: sought.append(at) or scanning.is_gone(*at))
+    (music / "old").rename(music / "new")
+    assert library.add(music) == Added(0, 6, 6)
+    assert ids(library) == before and library.count("/new/") == library.count() == len(sought) == 6
 
 
 def test_a_reused_upload_path_does_not_replace_another_id(library, clip):

@@ -33,6 +33,7 @@ from samesong.library.database import opened, snapshot, transaction
 from samesong.library.decisions import Subject
 from samesong.library.entries import Entry
 from samesong.library.index import Index
+from samesong.library.placing import Placer
 from samesong.library.recordings import RecordingGoneError, StoredTracks, digest_for
 from samesong.library.scanning import PathLike
 from samesong.lyrics import Lyrics
@@ -107,9 +108,10 @@ class Library:
     def add_tracks(self, tracks: Iterable[tuple[PathLike, Track]]) -> None:
         """Add tracks that are already analysed, all or none, under paths that need not exist."""
         with opened(self.folder, create=True) as db, transaction(db):
+            placer = Placer(db)
             for path, track in tracks:
                 absent = scanning.File(scanning.absolute(path), scanning.target(path))
-                adding.keep(db, scanning.look_at(path) or absent, track)
+                placer.keep(scanning.look_at(path) or absent, track)
                 if track.words is not None:
                     words.store(db, digest_for(track), track.words)
 

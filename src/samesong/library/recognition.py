@@ -1,6 +1,7 @@
 """Whether the library already knows a file's bytes, told without decoding them."""
 
 import filecmp
+from collections.abc import Iterator
 from dataclasses import dataclass
 from sqlite3 import Connection
 
@@ -28,8 +29,8 @@ class Known:
 
 def known(db: Connection, file: File) -> Known | None:
     """The entry in this file's place."""
-    found = _select(db, "target = ?", file.target) or _select(db, "path = ?", file.path)
-    return found[0] if found else None
+    found = next(_select(db, "target = ?", file.target), None)
+    return found or next(_select(db, "path = ?", file.path), None)
 
 
 def recognise(db: Connection, file: File) -> Known | None:
@@ -38,13 +39,14 @@ def recognise(db: Connection, file: File) -> Known | None:
     if here and here.file.state == file.state:
         return here
     stamp = "size = ? AND modified = ?"
-    if not _select(db, f"{stamp} LIMIT 1", file.size, file.modified):
+    if not any(_select(db, stamp, file.size, file.modified)):
         return None
     if (sample := file.sample()) == UNREADABLE:
         return None
-    alike = _select(db, f"{stamp} AND sample = ?", file.size, file.modified, sample)
-    if here in alike:
+    marks = file.size, file.modified, sample
+    if here and (here.file.size, here.file.modified, here.sample) == marks:
         return here
+    alike = _select(db, f"{stamp} AND sample = ?", *marks)
     return next((entry for entry in alike if not _differs(entry.file, file)), None)
 
 
@@ -64,11 +66,11 @@ def _differs(original: File, copy: File) -> bool:
         return True
 
 
-def _select(db: Connection, where: str, *values: object) -> list[Known]:
+def _select(db: Connection, where: str, *values: object) -> Iterator[Known]:
     rows = db.execute(
         "SELECT path, target, size, modified, changed, "
         "recording, own_id, artist, title, sample, version, digest "
         f"FROM files JOIN recordings ON recording = number WHERE {where}",
         values,
     )
-    return [Known(File(*row[:5]), *row[5:]) for row in rows]
+    return (Known(File(*row[:5]), *row[5:]) for row in rows)
