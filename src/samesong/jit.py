@@ -1,10 +1,14 @@
 """How every Numba function is compiled: cached on disk, and free of the interpreter lock."""
 
+import hashlib
 import logging
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import binding
 from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -21,8 +25,8 @@ class _FirstCompile(event.Listener):  # type: ignore[misc]
     explained = False
 
     def on_start(self, compiling: Any) -> None:
-        ours = compiling.data["dispatcher"].py_func.__module__.startswith("samesong.")
-        if ours and not self.explained:
+        module = compiling.data["dispatcher"].py_func.__module__ or ""  # anyone's function
+        if module.startswith("samesong.") and not self.explained:
             self.explained = True
             logging.getLogger("samesong").info(
                 "Compiling this step for your processor. That is needed only once."
@@ -35,21 +39,38 @@ class _FirstCompile(event.Listener):  # type: ignore[misc]
 event.register("numba:compile", _FirstCompile())
 
 
-def kernel(function: Function, **options: bool) -> Function:
-    """Compile a function that Python calls.
+@cache
+def _digest(folder: Path) -> str:
+    """Of the subpackage that holds `folder`, and of all else that its machine code depends on."""
+    here = Path(__file__)
+    subpackage = next((above for above in folder.parents if above.parent == here.parent), folder)
+    sources = [path.read_bytes() for path in (here, *sorted(subpackage.rglob("*.py")))]
+    machine = f"{numba.__version__} {binding.get_host_cpu_name()}".encode()
+    return hashlib.sha256(b"".join([machine, *sources])).hexdigest()[:12]
 
-    Numba caches beside the source or, for a read-only install, in the user's cache folder. It does
-    not notice an edit to a callee in another file: delete `__pycache__` after one.
+
+def cached(compiler: Callable[..., Any], function: Function, **options: object) -> Function:
+    """Compile on first use. Numba caches beside the source or else in the user's cache folder.
+
+    By itself it would keep a kernel after an upgrade had changed a callee or a constant in another
+    file, and two kinds of processor that share a disk could overwrite each other's code. It names
+    the files after the function, so the name is given a digest.
     """
+    function.__qualname__ += "_" + _digest(Path(function.__code__.co_filename).parent)
     try:
-        return cast(Function, numba.njit(function, cache=True, **_OPTIONS, **options))
+        return cast(Function, compiler(function, cache=True, **options))
     except RuntimeError:  # neither place is writable
-        return cast(Function, numba.njit(function, **_OPTIONS, **options))
+        return cast(Function, compiler(function, **options))
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls."""
+    return cached(numba.njit, function, **_OPTIONS)
 
 
 def lean_kernel(function: Function) -> Function:
     """A kernel that allocates nothing. It counts no references, so kernels call it cheaply."""
-    return kernel(function, _nrt=False)
+    return cached(numba.njit, function, **_OPTIONS, _nrt=False)
 
 
 def step(function: Function) -> Function:

@@ -14,6 +14,8 @@ from numba.cuda.core.errors import NumbaPerformanceWarning
 from numba.cuda.cudadrv.error import CudaDriverError
 from numba.cuda.extending import intrinsic
 
+from samesong.jit import cached
+
 Array: TypeAlias = Any  # in the GPU's memory, or in a thread's registers
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -29,12 +31,8 @@ warnings.filterwarnings("ignore", "(?s).*Grid size .* under-utilization", NumbaP
 
 
 def kernel(function: Callable[..., None]) -> Any:
-    """Compile a function to launch, and cache it on disk as `samesong.jit` does."""
-    options = {"max_registers": REGISTERS, "lto": False}
-    try:
-        return cuda.jit(function, cache=True, **options)
-    except RuntimeError:  # nowhere to write
-        return cuda.jit(function, **options)
+    """Compile a function to launch."""
+    return cached(cuda.jit, function, max_registers=REGISTERS, lto=False)
 
 
 def step(function: Function) -> Function:
