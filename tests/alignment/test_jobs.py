@@ -8,7 +8,17 @@ import numpy as np
 import pytest
 
 import samesong
-from samesong.alignment import Graded, Sequences, Settings, align, cpu
+from samesong.alignment import (
+    Graded,
+    Sequences,
+    Settings,
+    align,
+    cpu,
+    key_profiles,
+    likeliest_shifts,
+    quantise,
+    recurrence_plot,
+)
 from samesong.compute import Compute
 from samesong.errors import InputError
 from tests.naive import alignment as naive
@@ -110,9 +120,21 @@ def test_bad_input_is_named(sequences, options, message):
         samesong.pairwise(sequences, **options)
 
 
-def test_jobs_must_name_sequences():
-    with pytest.raises(InputError, match="jobs must name sequences 0 to 0"):
-        align(Sequences.pack([np.ones((5, 12))], Settings()), [(0, 1, 0)])
+@pytest.mark.parametrize("pair", [(0, 2), (-2, 0)])
+def test_jobs_must_name_sequences(pair):
+    sequences = Sequences.pack([np.ones((20, 12))] * 2, Settings())
+    with pytest.raises(InputError, match="jobs must name sequences 0 to 1"):
+        align(sequences, [(*pair, 0)])
+    with pytest.raises(InputError, match="jobs must name sequences 0 to 1"):
+        recurrence_plot(sequences, *pair, 0)
+    with pytest.raises(InputError, match="pairs must name sequences 0 to 1"):
+        likeliest_shifts(key_profiles(sequences), [pair])
+
+
+@pytest.mark.parametrize("jobs", [[(0, 0)] * 3, [(0, 0, 0.5)], ["0"]])
+def test_jobs_must_be_rows_of_three_whole_numbers(jobs):
+    with pytest.raises(InputError, match="rows of three whole numbers"):
+        align(Sequences.pack([np.ones((5, 12))], Settings()), jobs)
 
 
 def some_scores():
@@ -128,3 +150,12 @@ def test_same_scores_without_vector_instructions(tmp_path):
     root = __file__.rpartition("tests")[0]
     output = subprocess.check_output([sys.executable, "-c", program], env=environment, cwd=root)
     assert json.loads(output) == some_scores()
+
+
+def test_the_type_and_order_of_an_array_change_nothing():
+    frames = np.random.default_rng(5).random((50, 36), np.float32)
+    kept = frames.copy()
+    frames.flags.writeable = False
+    for other in (frames, frames.tolist(), np.asfortranarray(frames), frames.astype(">f8")):
+        np.testing.assert_array_equal(quantise(other, 6), quantise(kept, 6))
+    np.testing.assert_array_equal(kept, frames)

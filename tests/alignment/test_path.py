@@ -48,3 +48,10 @@ def test_agrees_with_essentia_on_the_same_plot(penalties, dmax, name, border):
     assert expected.max() > 50
     scores = accumulate(plot, settings, dmax=dmax) / settings.points[0]
     np.testing.assert_allclose(scores, expected, atol=1e-2)
+
+
+@pytest.mark.parametrize("frames", [651, 652, 700])
+def test_a_path_whose_score_nears_or_passes_16_bits(frames):
+    path = best_path(np.eye(frames, dtype=bool), Settings(gap_onset=0.33, gap_extension=0.33))
+    assert path.score == frames
+    np.testing.assert_array_equal(path.cells.T, [np.arange(frames)] * 2)

@@ -11,10 +11,9 @@ from samesong import progress
 from samesong.alignment import runners
 from samesong.alignment.keys import key_profiles, likeliest_shifts
 from samesong.alignment.runners import Jobs, Results, Runner, Units
-from samesong.alignment.sequences import Sequences
+from samesong.alignment.sequences import Sequences, checked_jobs
 from samesong.alignment.settings import Settings
 from samesong.compute import Compute
-from samesong.errors import InputError
 
 BAND_PAIRS = 1 << 17  # `pairwise` lists this many jobs at a time, while earlier ones run
 
@@ -35,10 +34,7 @@ def align(
     Swapping query and reference and negating the shift gives the same scores. Graded jobs run
     fastest when those with one reference follow each other. Without `dmax`, it is left at 0.
     """
-    jobs = np.array(jobs, np.int64, order="C").reshape(-1, 3)
-    if len(jobs) and not 0 <= jobs[:, :2].min() <= jobs[:, :2].max() < len(sequences):
-        raise InputError(f"jobs must name sequences 0 to {len(sequences) - 1}")
-    jobs[:, 2] %= 12
+    jobs = checked_jobs(jobs, len(sequences))
     points, done = np.empty((2, len(jobs)), np.float32), 0
     with progress.task("Aligning", len(jobs)) as advance:
         for block, units in _run(sequences, jobs, dmax, compute or Compute()):

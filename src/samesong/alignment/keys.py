@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from samesong.alignment.sequences import OFFSET, Sequences
+from samesong.alignment.sequences import OFFSET, Sequences, check_pairs
 from samesong.jit import lean_kernel
 
 
@@ -19,10 +19,10 @@ def likeliest_shifts(
     profiles: NDArray[np.float64], pairs: NDArray[np.int64], count: int = 1
 ) -> NDArray[np.int64]:
     """For each (query, reference), the `count` best numbers of semitones to raise the reference."""
+    pairs = np.ascontiguousarray(pairs, np.int64)
+    check_pairs(pairs, len(profiles), "pairs")
     shifts = np.empty((len(pairs), count), np.int64)
-    _rank_shifts(
-        profiles, np.ascontiguousarray(pairs, np.int64), np.empty(24), np.empty(12), shifts
-    )
+    _rank_shifts(profiles, pairs, np.empty(24), np.empty(12), shifts)
     return shifts
 
 
