@@ -44,6 +44,17 @@ def held(pitches, frames):
     return np.array([pitches[rows].min(axis=0) for rows in near])
 
 
+def pooled(values, step, seconds):
+    """Each step counts by the share of it that lies in the frame."""
+    starts, frames = np.arange(len(values)) * step, []
+    for index in range(int(len(values) * step / seconds + 1e-6)):
+        inside = np.minimum(starts + step, (index + 1) * seconds) - starts.clip(index * seconds)
+        frame = inside.clip(0) / step @ values
+        frame -= frame.mean()
+        frames.append(frame / length if (length := np.linalg.norm(frame)) > 1e-3 else 0 * frame)
+    return np.reshape(frames, (-1, 12))
+
+
 def beat_totals(strength, gaps, costs):
     """For each frame, the best total over every train of beats that starts early and ends there."""
     cost = dict(zip(gaps, costs, strict=True))

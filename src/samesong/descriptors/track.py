@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from samesong.errors import InputError
 from samesong.lyrics import Words
 
 FRAME_SECONDS = 0.464  # the paper's frame
@@ -26,11 +27,18 @@ class Chromagram:
     values: NDArray[np.uint8]
     step: float
 
+    def __post_init__(self) -> None:
+        if self.values.dtype != np.uint8 or self.values.shape[1:] != (12,):
+            raise InputError(
+                "a chromagram's values must be uint8 shaped (steps, 12), "
+                f"not {self.values.dtype} shaped {self.values.shape}"
+            )
+
     def pooled(self, seconds: float = FRAME_SECONDS) -> NDArray[np.float32]:
         """Frames of any length, `(frames, 12)`: each centred and of unit length, or all zero."""
         from samesong.descriptors.pooling import SLACK, pool  # Numba, which a listing does not need
 
-        frames = np.empty((int(len(self.values) * self.step / seconds + SLACK), 12), np.float32)
+        frames = np.zeros((int(len(self.values) * self.step / seconds + SLACK), 12), np.float32)
         pool(np.ascontiguousarray(self.values), seconds / self.step, frames)
         return frames
 
