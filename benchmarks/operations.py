@@ -194,7 +194,7 @@ def files(inputs, library, client, count):
     peer = partial(decode, *folder.iterdir())
     yield adding("add clips", LINEAR, library, client, folder, peer=peer)
     forget(library, folder)
-    sound = samesong.describe(inputs.audio(10))
+    sound = samesong.describe(inputs.audio(USUAL_SECONDS))
     for kind, tracks in (
         ("tracks", list(workload.variations(sound, MANY * count))),
         ("identical copies", [sound] * MANY * count),

@@ -59,8 +59,11 @@ def select(db: Connection, where: str = "1", *values: object, page: str = "") ->
 
 
 def listed(db: Connection, words: str, offset: int, limit: int | None) -> list[Entry]:
-    page = f"LIMIT {-1 if limit is None else int(limit)} OFFSET {int(offset)}"
-    return select(db, _filter(db, words), page=page)
+    page = f"LIMIT {-1 if limit is None else int(limit)}"
+    if words:
+        return select(db, _filter(db, words), page=f"{page} OFFSET {int(offset)}")
+    first = "SELECT path FROM files ORDER BY path LIMIT 1 OFFSET ?"  # skips in the index alone
+    return select(db, f"path >= ({first})", int(offset), page=page)
 
 
 def count(db: Connection, words: str) -> int:
