@@ -6,6 +6,7 @@ each need such a link. Larger sides need more, since the edge is the best of mor
 """
 
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,20 +21,30 @@ SECOND_SWAY = 0.7  # the most that a second link adds to or takes from the first
 MOST_TRIES = 30  # pairs across an edge; a work's hundredth version is no harder than its thirtieth
 
 
+@dataclass
+class _Tree:
+    """`barred` are the tracks that must stay apart from one of its own."""
+
+    tracks: set[int]
+    barred: set[int] = field(default_factory=set)
+    rows: list[int] = field(default_factory=list)
+
+
 def forest(pairs: Pairs, apart: Collection[tuple[int, int]] = ()) -> list[list[int]]:
     """Trees, as row numbers of `pairs`, taking rows in order. None holds a pair that is `apart`."""
-    homes: dict[int, tuple[set[int], list[int]]] = {}
+    homes = {track: _Tree({track}) for track in pairs.ravel().tolist()}
+    for a, b in apart:
+        if a in homes and b in homes:
+            homes[a].barred.add(b)
+            homes[b].barred.add(a)
     for row, (a, b) in enumerate(pairs.tolist()):
-        ends = (homes.setdefault(track, ({track}, [])) for track in (a, b))
-        (few, its_rows), (many, rows) = sorted(ends, key=lambda tree: len(tree[0]))
-        if few is many or any(
-            (x in few and y in many) or (y in few and x in many) for x, y in apart
-        ):
-            continue
-        many |= few
-        rows += [*its_rows, row]
-        homes |= dict.fromkeys(few, (many, rows))
-    return list({id(rows): rows for _, rows in homes.values() if rows}.values())
+        few, many = sorted((homes[a], homes[b]), key=lambda tree: len(tree.tracks))
+        if few is not many and many.barred.isdisjoint(few.tracks):
+            many.tracks |= few.tracks
+            many.barred |= few.barred
+            many.rows += [*few.rows, row]
+            homes |= dict.fromkeys(few.tracks, many)
+    return list({id(tree): tree.rows for tree in homes.values() if tree.rows}.values())
 
 
 def clusters(
@@ -60,31 +71,32 @@ def clusters(
 
 def _prune(pairs: Pairs, scores: Scores, tree: Pairs, bar: float) -> Iterator[list[int]]:
     """Cut a tree's weakest edge until all hold. `pairs` are the links among its tracks."""
-    trees = [tree.tolist()]
+    tracks, pairs = np.unique(pairs, return_inverse=True)
+    pairs, trees = pairs.reshape(-1, 2), [tree.tolist()]
     while trees:
         edges = trees.pop()
-        places, below = _walk(pairs[edges])
-        ends = places[pairs.clip(max=len(places) - 1)]
-        links = np.flatnonzero((ends >= 0).all(axis=1) & (pairs < len(places)).all(axis=1))
+        places, below = _walk(pairs[edges], len(tracks))
+        ends = places[pairs]
+        links = np.flatnonzero((ends >= 0).all(axis=1))
         strengths = [
             _strength(scores[edge], ends[edge], side, len(edges) + 1, ends[links], scores[links])
             for edge, side in zip(edges, below, strict=True)
         ]
         weakest = int(np.argmin(strengths))
         if strengths[weakest] >= bar:
-            yield np.unique(pairs[edges]).tolist()
+            yield tracks[places >= 0].tolist()
         else:
             rest = np.delete(edges, weakest)
             trees += [rest[rows].tolist() for rows in forest(pairs[rest])]
 
 
-def _walk(edges: Pairs) -> tuple[Pairs, list[range]]:
+def _walk(edges: Pairs, tracks: int) -> tuple[Pairs, list[range]]:
     """Number a tree's tracks depth first (others get −1), so that an edge's side is a range."""
     touching: dict[int, list[tuple[int, int]]] = {}
     for edge, (a, b) in enumerate(edges.tolist()):
         touching.setdefault(a, []).append((b, edge))
         touching.setdefault(b, []).append((a, edge))
-    places, below, count = np.full(edges.max() + 1, -1), [range(0)] * (len(edges) + 1), 0
+    places, below, count = np.full(tracks, -1), [range(0)] * (len(edges) + 1), 0
     stack = [(int(edges[0, 0]), len(edges))]
     while stack:
         track, edge = stack[-1]
