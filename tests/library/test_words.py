@@ -4,6 +4,7 @@ import json
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ import samesong
 from samesong import Library, matching
 from samesong.compute import Compute
 from samesong.errors import UnavailableError
+from samesong.library import neighbours
 from samesong.lyrics import listener
 from samesong.matching import ranking
 from samesong.matching.words import gain
@@ -118,10 +120,23 @@ def test_words_nominate_whatever_the_shortlist_holds(library, monkeypatch):
 def test_words_nominate_whatever_the_lists_hold():
     tracks = [song(1, GRACE), song(2, GRACE), song(3, RANGE)]
     gains = {(0, 1): gain(tracks[0].words, tracks[1].words)}
-    lists, only_words = matching.add_words(matching.Neighbours.empty(3), tracks, gains, Compute(1))
+    align = partial(matching.score_pairs, tracks)
+    lists, only_words = matching.add_words(matching.Neighbours.empty(3), gains, align)
     assert lists.indices[:, 0].tolist() == [1, 0, -1]
     assert lists.scores[0, 0] == pytest.approx(samesong.compare(*tracks[:2]).score)
     assert only_words == {(0, 1)}
+
+
+def test_a_pair_that_only_words_nominate_is_aligned_once(library, monkeypatch):
+    library.add_tracks([("/hymn", song(1, GRACE)), ("/psalm", song(2, GRACE))])
+    monkeypatch.setattr(neighbours, "complete", lambda *_: matching.Neighbours.empty(2))
+    aligned, score_pairs = [], matching.score_pairs
+    monkeypatch.setattr(matching, "score_pairs", lambda *a: aligned.append(a) or score_pairs(*a))
+    unsaved = library.groups(save=False)
+    assert names(unsaved) == [["hymn*", "psalm*"]]
+    assert library.groups() == library.groups() == unsaved and len(aligned) == 2
+    monkeypatch.setattr(matching, "SCORING", "another")
+    assert library.groups() == unsaved and len(aligned) == 3
 
 
 def test_the_order_of_adding_changes_nothing(tmp_path):

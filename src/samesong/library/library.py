@@ -22,7 +22,7 @@ from samesong.library import (
     database,
     decisions,
     entries,
-    groups,
+    grouping,
     listening,
     neighbours,
     queries,
@@ -32,6 +32,7 @@ from samesong.library import (
 from samesong.library.database import opened, snapshot, transaction
 from samesong.library.decisions import Subject
 from samesong.library.entries import Entry
+from samesong.library.groups import Groups
 from samesong.library.index import Index
 from samesong.library.placing import Placer
 from samesong.library.recordings import RecordingGoneError, StoredTracks, digest_for
@@ -173,12 +174,12 @@ class Library:
 
     def groups(
         self, *paths: Paths, method: str = "default", save: bool = True, exhaustive: bool = False
-    ) -> groups.Groups:
+    ) -> Groups:
         """The groups of versions among the paths, which are added, or in the whole library.
 
         Without `save`, what the library knows is used and nothing is written to it.
         """
-        groups.check_method(method)
+        grouping.check_method(method)
         roots = _flat(paths)
         files, skipped = scanning.scan(roots)
         with ExitStack() as stack:
@@ -202,9 +203,9 @@ class Library:
             index = None if exhaustive else self._index
             while True:
                 among = entries.of_files(db, files) if paths else entries.select(db)
-                scope = groups.Scope(name, among, db, library, folder, self.lyrics is not False)
+                scope = grouping.Scope(name, among, db, library, folder, self.lyrics is not False)
                 try:
-                    return replace(groups.find(scope, method, index, self.compute), added=added)
+                    return replace(grouping.find(scope, method, index, self.compute), added=added)
                 except RecordingGoneError:
                     logging.getLogger("samesong").info("A track was removed meanwhile: going on.")
 

@@ -94,6 +94,14 @@ CREATE TABLE neighbours (
     checksum INTEGER NOT NULL,
     UNIQUE (scope, digest)
 );
+-- Likewise: see scores.py.
+CREATE TABLE scores (
+    first INTEGER NOT NULL,          -- the lower of two digests
+    second INTEGER NOT NULL,
+    scoring TEXT NOT NULL,
+    score REAL NOT NULL,
+    PRIMARY KEY (first, second)
+) WITHOUT ROWID;
 """
 
 # Entry i takes format i + 1 to format i + 2. TABLES always describes the newest.

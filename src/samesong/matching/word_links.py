@@ -1,49 +1,42 @@
 """Lyrics in a collection: the pairs that words nominate join each track's best scores."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from samesong import progress
-from samesong.compute import Compute
-from samesong.descriptors import Track
 from samesong.matching import words
-from samesong.matching.ensemble import score_pairs
 from samesong.matching.grouping import Group, group_bar
+from samesong.matching.linking import Pairs
 from samesong.matching.neighbours import NEIGHBOURS, Neighbours
 
 LISTED = 3.5  # music that scores this, as one stranger in a thousand does, is among the neighbours
-PAIRS_AT_ONCE = 128
 
 Pair = tuple[int, int]
 
 
 def add_words(
-    lists: Neighbours, tracks: Sequence[Track], gains: Mapping[Pair, float], compute: Compute
+    lists: Neighbours, gains: Mapping[Pair, float], align: Callable[[Pairs], NDArray[np.float32]]
 ) -> tuple[Neighbours, set[Pair]]:
     """The lists with the `gains` of (lower, higher) pairs, and the pairs that only words link.
 
-    A pair that is in neither of its lists is aligned now, if its words could carry it to the bar.
+    `align` scores the music of those in neither of their lists that words could carry to the bar.
     """
-    music: dict[Pair, float] = {}
-    for pair in gains:
-        for track, other in (pair, pair[::-1]):
-            for score in lists.scores[track, lists.indices[track] == other]:
-                music[pair] = score
-    least = group_bar(len(tracks), len(tracks) / 2) - LISTED
-    unlisted = sorted(pair for pair, gain in gains.items() if pair not in music and gain >= least)
-    with progress.task("Comparing", len(unlisted)) as advance, progress.within(advance):
-        for first in range(0, len(unlisted), PAIRS_AT_ONCE):
-            pairs = unlisted[first : first + PAIRS_AT_ONCE]
-            rows, local = np.unique(pairs, return_inverse=True)
-            scores = score_pairs([tracks[row] for row in rows], local.reshape(-1, 2), compute)
-            music.update(zip(pairs, scores, strict=True))
+    count = len(lists.indices)
+    pairs, gained = np.array([*gains], np.int64), np.array([*gains.values()], np.float32)
+    links, scores = lists.links()
+    _, listed, link = np.intersect1d(pairs @ (count, 1), links @ (count, 1), True, True)
+    unlisted = np.flatnonzero(gained >= group_bar(count, count / 2) - LISTED)
+    unlisted = np.setdiff1d(unlisted, listed)
+    music = np.concatenate([scores[link], align(pairs[unlisted])])
+    scored = np.concatenate([listed, unlisted])
+    pairs, fused = pairs[scored], words.fuse(music, gained[scored])
     lists = replace(lists, indices=lists.indices.copy(), scores=lists.scores.copy())
-    for pair, score in music.items():
-        for track, other in (pair, pair[::-1]):
-            _offer(lists, track, other, float(words.fuse(score, gains[pair])))
-    return lists, {pair for pair, score in music.items() if score < words.SUPPORT}
+    for (first, second), score in zip(pairs.tolist(), fused.tolist(), strict=True):
+        _offer(lists, first, second, score)
+        _offer(lists, second, first, score)
+    return lists, {(first, second) for first, second in pairs[music < words.SUPPORT].tolist()}
 
 
 def _offer(lists: Neighbours, track: int, other: int, score: float) -> None:
