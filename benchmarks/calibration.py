@@ -1,21 +1,22 @@
 """Fit the constants of `matching/chance.py` to unrelated pairs, and check `compare`'s verdicts.
 
-python benchmarks/calibration.py COVERS ARRANGEMENTS
+python benchmarks/calibration.py COVERS ARRANGEMENTS [--others FOLDER]
 """
 
 import argparse
+from pathlib import Path
 
 import music
 import numpy as np
 
 from samesong.compute import Compute
 from samesong.matching import chance
-from samesong.matching.chance import standardise as scores
 from samesong.matching.ensemble import ENSEMBLE
 from samesong.matching.pieces import cut
 from samesong.matching.verdicts import PAIR_BAR, PAIR_CHANCE
 
-PAIRS = 20_000  # of each kind
+PAIRS = 70_000  # of each kind
+FITTED_PAIRS = 20_000  # of those, so that no kind outweighs the others
 FOLDS = 5
 
 
@@ -25,7 +26,7 @@ def clips(songs, seconds):
 
 
 def sample(first, second):
-    """The strengths, terms and works of some pairs."""
+    """The strengths, terms, agreements and works of some pairs."""
     both = first if first is second else first + second
     everything = np.ones((len(first), len(second)))
     pairs = np.argwhere(np.tril(everything, -1) if first is second else everything)
@@ -33,7 +34,19 @@ def sample(first, second):
     pairs = pairs[np.sort(np.random.default_rng(0).permutation(len(pairs))[:PAIRS])]
     scorer = ENSEMBLE.prepare(both.tracks, Compute())
     found = scorer.alignments(pairs)
-    return found["strength"], chance.terms(*scorer.traits[found["pieces"].T]), both.works[pairs]
+    terms = chance.terms(*scorer.traits[found["pieces"].T])
+    return found["strength"], terms, found["agreement"], both.works[pairs]
+
+
+def scores(strengths, terms, agreements, *model):
+    return chance.confirm(chance.standardise(strengths, terms, *model), agreements)
+
+
+def strangers(samples, without=()):
+    """The strengths, terms and agreements of the unrelated pairs, `without` some works."""
+    *parts, works = map(np.concatenate, zip(*samples, strict=True))
+    kept = (works[:, 0] != works[:, 1]) & ~np.isin(works, without).any(axis=1)
+    return [part[kept] for part in parts]
 
 
 def quantile_line(terms, values, share):
@@ -53,8 +66,8 @@ def fit(strengths, terms):
 
 
 def tail(values):
-    """An exponential through the top hundredth. Ranks, not means: some works are mislabelled."""
-    shares = np.geomspace(1e-2, max(3e-4, 5 / len(values)), 12)
+    """An exponential through the top thousandth, as far as the third highest."""
+    shares = np.geomspace(1e-3, 3 / len(values), 12)
     scale, start = np.polyfit(np.log(1e-3 / shares), np.quantile(values, 1 - shares), 1)
     return start, scale
 
@@ -62,8 +75,10 @@ def tail(values):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     music.add_arguments(parser)
+    parser.add_argument("--others", type=Path, help="unrelated music, one folder per source")
     args = parser.parse_args()
     covers, arranged = (music.load(f, args.cache) for f in (args.covers, args.arrangements))
+    arranged = arranged.rightly_labelled()
     half_minutes = clips(covers, 30)
     kinds = {
         "songs": sample(covers, covers),
@@ -73,39 +88,51 @@ def main():
         "12 s, song": sample(clips(covers, 12), covers),
         "30 s, 30 s": sample(half_minutes, half_minutes),
     }
-    strengths, terms, works = map(np.concatenate, zip(*kinds.values(), strict=True))
-    unrelated = works[:, 0] != works[:, 1]
-    model = fit(strengths[unrelated], terms[unrelated])
-    print("HIGH =", tuple(model[0].round(3).tolist()))
-    print("WIDTH =", tuple(model[1].round(3).tolist()))
-    print(
-        "TAIL_START, TAIL_SCALE =", np.round(tail(scores(strengths, terms, *model)[unrelated]), 2)
-    )
-    print(
-        "\n| Unrelated pairs, as shipped | Median | Deviation | 1 in 100 | 1 in 1,000 | `version` |"
-    )
+    few = [
+        [part[np.random.default_rng(0).permutation(len(part))[:FITTED_PAIRS]] for part in kind]
+        for kind in kinds.values()
+    ]
+    if args.others:
+        others = music.load(args.others, args.cache)
+        kinds |= {"others": sample(others, others), "song, other": sample(covers, others)}
+    high, width = fit(*strangers(few)[:2])
+    print(f"HIGH = {tuple(high.round(3).tolist())}\nWIDTH = {tuple(width.round(3).tolist())}")
+    print("TAIL_START, TAIL_SCALE =", np.round(tail(scores(*strangers(kinds.values()))), 2))
+    print("\n| Unrelated pairs | Median | 1 in 100 | 1 in 1,000 | Highest | `version` |")
     print("|---|---|---|---|---|---|")
-    for name, (strength, term, work) in kinds.items():
-        z = scores(strength, term)[work[:, 0] != work[:, 1]]
-        figures = " | ".join(
-            f"{x:.2f}" for x in (np.median(z), z.std(), *np.quantile(z, [0.99, 0.999]))
-        )
-        print(f"| {name} | {figures} | {(z >= PAIR_BAR).sum()} of {len(z)} |")
+    for name, (*parts, work) in kinds.items():
+        z = scores(*parts)[work[:, 0] != work[:, 1]]
+        figures = " | ".join(f"{x:.2f}" for x in np.quantile(z, [0.5, 0.99, 0.999, 1]))
+        print(f"| {name} | {figures} | {(z >= PAIR_BAR).sum()} of {len(z):,} |")
+
+    print("\n| Covers that pass 1 stranger in | 5,000 | 100,000 | 10,000,000 |\n|---|---|---|---|")
+    for look, weight in (("with", 1), ("without", 0)):
+
+        def scored(strength, term, agreement, weight=weight):
+            usual = chance.USUAL_AGREEMENT
+            return scores(strength, term, usual + weight * (agreement - usual))
+
+        start, scale = tail(scored(*strangers(kinds.values())))
+        for name in ("songs", "arrangements", "30 s, song"):
+            *parts, work = kinds[name]
+            z = scored(*parts)[work[:, 0] == work[:, 1]]
+            shares = (np.mean(z >= start + scale * np.log(n / 1000)) for n in (5e3, 1e5, 1e7))
+            print(f"| {name}, {look} the second look | {' | '.join(f'{x:.0%}' for x in shares)} |")
 
     # Each pair of songs is judged by constants fitted without either of its works.
-    strength, term, work = kinds["songs"]
+    strength, term, agreement, work = kinds["songs"]
     names = np.unique(work)
     folds, called = names.searchsorted(work) % FOLDS, np.zeros(len(work), bool)
     for held in np.unique(np.sort(folds), axis=0):
         held_works = names[np.isin(np.arange(len(names)) % FOLDS, held)]
-        rest = unrelated & ~np.isin(works, held_works).any(axis=1)
-        model = fit(strengths[rest], terms[rest])
-        start, scale = tail(scores(strengths[rest], terms[rest], *model))
+        model = fit(*strangers(few, held_works)[:2])
+        start, scale = tail(scores(*strangers(kinds.values(), held_works), *model))
         rows = (np.sort(folds) == held).all(axis=1)
         bar = start + scale * np.log(1e-3 / PAIR_CHANCE)
-        called[rows] = scores(strength[rows], term[rows], *model) >= bar
+        called[rows] = scores(strength[rows], term[rows], agreement[rows], *model) >= bar
     same = work[:, 0] == work[:, 1]
-    for name, calls in (("Held out", called), ("As shipped", scores(strength, term) >= PAIR_BAR)):
+    as_shipped = scores(strength, term, agreement) >= PAIR_BAR
+    for name, calls in (("Held out", called), ("As shipped", as_shipped)):
         print(
             f"\n{name}: `version` for {calls[same].sum()} of {same.sum()} cover pairs "
             f"and {calls[~same].sum()} of {(~same).sum()} others"

@@ -173,6 +173,7 @@ class Bench:
             "No plot": without(ensemble.PLOT),
             "No graded view": without(ensemble.GRADED),
             "No melody view": without(ensemble.TUNE),
+            "No second look": replace(ENSEMBLE, traced=None),
             "One tempo": replace(ENSEMBLE, stretches=(1.0,)),
             "Two keys": replace(ENSEMBLE, scout=replace(ENSEMBLE.scout, keys=2)),
             "One key": replace(ENSEMBLE, scout=replace(ENSEMBLE.scout, keys=1)),

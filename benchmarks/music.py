@@ -12,6 +12,15 @@ from samesong.evaluation import read_dataset
 from samesong.evaluation.cache import Cache
 from samesong.evaluation.tracks import load_tracks
 
+# Arrangements that hold another song, or a medley (model-labelled).
+MISLABELLED = (
+    "Good_Night/v1",
+    "In_My_Life/v4",
+    "Golden_Slumbers/v0",
+    "Golden_Slumbers/v1",
+    "Mean_Mr_Mustard/v1",
+)
+
 
 @dataclass(frozen=True)
 class Music:
@@ -31,6 +40,10 @@ class Music:
         return Music(
             [self.tracks[r] for r in rows], self.works[rows], [self.paths[r] for r in rows]
         )
+
+    def rightly_labelled(self):
+        names = [f"{path.parent.name}/{path.stem}" for path in self.paths]
+        return self.only(np.flatnonzero(~np.isin(names, MISLABELLED)))
 
 
 def add_arguments(parser):

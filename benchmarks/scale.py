@@ -17,7 +17,7 @@ from pathlib import Path
 import music
 import numpy as np
 import synthetic
-from library import SAMESONG, measure
+from processes import SAMESONG, measure
 
 import samesong
 from samesong import audio

@@ -73,6 +73,11 @@ def lean_kernel(function: Function) -> Function:
     return cached(numba.njit, function, **_OPTIONS, _nrt=False)
 
 
+def summing_kernel(function: Function) -> Function:
+    """A lean kernel that may add floats in any order, and so with vectors."""
+    return cached(numba.njit, function, **_OPTIONS, _nrt=False, fastmath={"reassoc", "contract"})
+
+
 def step(function: Function) -> Function:
     """Compile a function that allocates nothing and is inlined into the kernels that call it."""
     options = {"no_cpython_wrapper": True, "forceinline": True, "_nrt": False}

@@ -165,7 +165,7 @@ def test_compare_command(tmp_path):
 
 def test_a_gpu_that_is_asked_for_must_be_there():
     program = "import numpy, samesong; x = numpy.sin(numpy.arange(8e4)), 8000\n"
-    program += "samesong.compare(x, x, device='cuda')"
+    program += "samesong.compare(x, x, compute=samesong.Compute(device='cuda'))"
     hidden = {**os.environ, "CUDA_VISIBLE_DEVICES": ""}
     done = subprocess.run([sys.executable, "-c", program], env=hidden, capture_output=True)
     assert b"UnavailableError" in done.stderr

@@ -2,22 +2,31 @@
 
 A coarse view scouts for the key and the tempo. Finer views are then aligned there only, and the
 mean logarithm of all their scores is standardised against what chance gives two such tracks.
+The few pairs that do well get a second look, at their tunes.
 """
 
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
 
 from samesong import progress
-from samesong.alignment import Graded, Sequences, Settings, align, key_profiles, likeliest_shifts
+from samesong.alignment import (
+    Graded,
+    Sequences,
+    Settings,
+    align,
+    key_profiles,
+    likeliest_shifts,
+    quantise,
+)
 from samesong.compute import Compute
 from samesong.descriptors import Track
-from samesong.matching import chance
+from samesong.matching import chance, phrases
 from samesong.matching.pieces import pieces
+from samesong.matching.traits import traits
 from samesong.matching.views import JOINT, Measures, View
 
 Integers = NDArray[np.int64]
@@ -29,6 +38,7 @@ SCORE_FLOOR = 2.0  # points added before the logarithm
 # A view with nothing to see counts as this far under the strongest view's logarithm.
 WEAKEST_VIEW = 2.3
 BATCH_PAIRS = 1 << 14  # scored at a time, which bounds the lists of jobs
+WHOLESALE_PAIRS = 4  # for each piece, from which it is aligned at most of its tempos
 ON_CPU = Compute(device="cpu")  # for a few pairs, which are not worth sending anywhere
 
 
@@ -36,12 +46,14 @@ ON_CPU = Compute(device="cpu")  # for a few pairs, which are not worth sending a
 class Ensemble:
     """`views` with their weights, aligned at the best of `scout`'s keys and `stretches`.
 
-    To try a tempo, the frames of the slower track are stretched; the first stretch is 1.
+    To try a tempo, the frames of the slower track are stretched; the first stretch is 1. The
+    second look follows the paths through the plot of `traced`.
     """
 
     scout: View
     views: tuple[tuple[View, float], ...]
     stretches: tuple[float, ...]
+    traced: View | None
 
     @property
     def descriptors(self) -> tuple[str, ...]:
@@ -58,14 +70,18 @@ PLOT = View(JOINT, PLOT_SETTINGS, seconds=0.33)
 GRADED = View(TUNEFUL, Graded(1, 0.28, 0.2), contrast=0.4)
 # The tune alone tells a cover from another song on the same chords, such as a twelve-bar blues.
 TUNE = View((("melody", 1.0),), Graded(2, 0.3, 0.2), seconds=0.33, contrast=0.4)
-ENSEMBLE = Ensemble(SCOUT, ((PLOT, 0.5), (GRADED, 0.25), (TUNE, 0.25)), stretches=(1.0, 1.25, 1.6))
+ENSEMBLE = Ensemble(
+    SCOUT, ((PLOT, 0.5), (GRADED, 0.25), (TUNE, 0.25)), (1.0, 1.25, 1.6), traced=PLOT
+)
 
 # How a pair aligned. `pieces` and `stretches` are the query's and the reference's numbers in
-# `Scorer.pieces` and `Ensemble.stretches`; `strength` is the score before it is standardised.
+# `Scorer.pieces` and `Ensemble.stretches`; `strength` is the score before it is standardised,
+# and `agreement` is from the second look.
 ALIGNMENT = np.dtype(
     [
         ("score", "f4"),
         ("strength", "f4"),
+        ("agreement", "f4"),
         ("shift", "i1"),
         ("pieces", "i4", 2),
         ("stretches", "i1", 2),
@@ -84,14 +100,13 @@ class Scorer:
         self._firsts = np.cumsum(self._counts) - self._counts
         self._scout = self._pack(ensemble.scout)
         self._views: list[Sequences] = []
-        self._batches = 0
         plain = Sequences.join(
             [self._scout[row] for row in range(0, len(self._scout), len(ensemble.stretches))],
             ensemble.scout.settings,
         )
         self._profiles = key_profiles(plain)
         self._digests = np.array([zlib.crc32(plain[row].data) for row in range(len(plain))])
-        self.traits = np.array([chance.traits(piece.track) for piece in self.pieces])
+        self.traits = np.array(compute.map(traits, [piece.track for piece in self.pieces]))
 
     def score(self, pairs: Integers) -> Measures:
         return {"score": self.alignments(pairs)["score"].copy()}
@@ -104,6 +119,8 @@ class Scorer:
         pair = np.repeat(np.arange(len(pairs)), tries)
         within = np.divmod(np.arange(len(pair)) - starts[pair], counts[pair, 1])
         parts = self._firsts[pairs[pair]] + np.column_stack(within)
+        if not self._views and len(parts) >= WHOLESALE_PAIRS * len(self.pieces):
+            self._views = [self._pack(view) for view, _ in self._ensemble.views]
         found = np.empty(len(parts), ALIGNMENT)
         with progress.task("Comparing", len(pairs)) as advance, progress.listening(None):
             for first in range(0, len(parts), BATCH_PAIRS):
@@ -119,14 +136,17 @@ class Scorer:
         swap = self._digests[parts[:, 0]] > self._digests[parts[:, 1]]
         ordered = np.where(swap[:, None], parts[:, ::-1], parts)
         shifts, stretches = self._find_key_and_tempo(ordered)
-        views = self._fine_views(ordered * len(self._ensemble.stretches) + stretches)
+        wanted = np.unique(ordered * len(self._ensemble.stretches) + stretches).tolist()
+        views = self._views or (self._pack(view, wanted) for view, _ in self._ensemble.views)
         points = np.hstack([self._run(view, ordered, stretches, shifts) for view in views])
         logs = np.log(points + SCORE_FLOOR)
         logs = np.maximum(logs, logs.max(axis=1, keepdims=True) - WEAKEST_VIEW)
         strength = (logs * [weight for _, weight in self._ensemble.views]).sum(axis=1)
         found = np.empty(len(parts), ALIGNMENT)
         found["strength"], found["pieces"] = strength, parts
-        found["score"] = chance.standardise(strength, chance.terms(*self.traits[ordered.T]))
+        scores = chance.standardise(strength, chance.terms(*self.traits[ordered.T]))
+        found["agreement"] = self._agreements(scores, ordered, stretches, shifts[:, 0])
+        found["score"] = chance.confirm(scores, found["agreement"])
         found["shift"] = np.where(swap, -shifts[:, 0], shifts[:, 0]) % 12
         found["stretches"] = np.where(swap[:, None], stretches[:, ::-1], stretches)
         return found
@@ -154,21 +174,34 @@ class Scorer:
         scores = align(sequences, jobs, dmax=False, compute=self._compute).qmax
         return scores.reshape(shifts.shape).astype(np.float64)
 
-    def _fine_views(self, forms: Integers) -> list[Sequences]:
-        """A first batch is often the only one, and gets just its `forms`. The second gets all."""
-        self._batches += 1
-        if self._batches <= 2:
-            wanted = set(forms.ravel().tolist()) if self._batches == 1 else None
-            self._views = [self._pack(view, wanted) for view, _ in self._ensemble.views]
-        return self._views
+    def _agreements(
+        self, scores: chance.Floats, parts: Integers, stretches: Integers, shifts: Integers
+    ) -> chance.Floats:
+        """The second look at each pair whose score is promising."""
+        agreements = np.full(len(parts), chance.USUAL_AGREEMENT)
+        if view := self._ensemble.traced:
 
-    def _pack(self, view: View, wanted: set[int] | None = None) -> Sequences:
-        """Each piece at each stretch. A form that is not `wanted` is left empty."""
-        frames = (
-            view.frames(piece.track, stretch) if wanted is None or form in wanted else ()
-            for form, (piece, stretch) in enumerate(product(self.pieces, self._ensemble.stretches))
-        )
-        return Sequences.pack(frames, view.settings)
+            def look(row: int) -> float:
+                tracks = [self.pieces[piece].track for piece in parts[row]]
+                tempos = [self._ensemble.stretches[stretch] for stretch in stretches[row]]
+                return phrases.agreement(view, tracks, tempos, int(shifts[row]))
+
+            rows = np.flatnonzero(scores > chance.PROMISING[0])
+            agreements[rows] = self._compute.map(look, rows.tolist())
+        return agreements
+
+    def _pack(self, view: View, wanted: Sequence[int] | None = None) -> Sequences:
+        """The forms: each piece at each stretch. One that is not `wanted` is left empty."""
+        stretches = self._ensemble.stretches
+
+        def frames(form: int) -> NDArray[np.uint8]:
+            piece, stretch = divmod(form, len(stretches))
+            pooled = view.frames(self.pieces[piece].track, stretches[stretch])
+            return quantise(pooled, view.settings.window)
+
+        forms, empty = range(len(self.pieces) * len(stretches)), np.empty((0, 12), np.uint8)
+        made = dict(zip(wanted or forms, self._compute.map(frames, wanted or forms), strict=True))
+        return Sequences.join([made.get(form, empty) for form in forms], view.settings)
 
 
 def score_pairs(

@@ -159,7 +159,7 @@ def _links(
     """The best score between each two originals, less their excess with strangers; best first."""
     pairs, scores = neighbours.links()
     others = witnessed(len(originals) - 1, neighbours.share)
-    excess = np.array([chance.excess(best, others, bar) for best in neighbours.scores])
+    excess = chance.excess(neighbours.scores, others, bar)
     weighed = scores - excess[pairs].max(axis=1)
     order = np.argsort(-weighed, kind="stable")
     pairs = np.sort(originals[pairs[order]], axis=1)

@@ -68,7 +68,7 @@ def search_bar(scores: NDArray[np.float32], tracks: int) -> float:
     """The score that makes a version, given a query's `scores` with some of so many `tracks`."""
     bar = float(chance.bar(min(SEARCH_CHANCE / tracks, PAIR_CHANCE)))
     others = shortlist.witnessed(tracks, int(np.isfinite(scores).sum()) / tracks)
-    return bar + chance.excess(np.sort(scores)[::-1][:NEIGHBOURS], others, bar)
+    return bar + float(chance.excess(np.sort(scores)[::-1][:NEIGHBOURS], others, bar))
 
 
 def search(

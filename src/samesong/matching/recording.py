@@ -7,7 +7,6 @@ voice or an instrument that is added, removed or replaced changes a few of its p
 from dataclasses import dataclass
 
 import numpy as np
-import scipy.fft
 from numpy.typing import NDArray
 
 from samesong.descriptors.track import (
@@ -24,6 +23,7 @@ SILENCE = 45  # decibels below a track's loudest moment
 EDGE = 2  # steps at each end of a sound, whose levels depend on where it was cut
 MIN_STEPS = 12  # between the edges: 6 s in all
 
+FFT_BLOCK = 256  # steps; a transform of a whole number of these is quick
 CANDIDATES = 8  # offsets to verify, since choruses repeat
 LIKELY = 0.6  # the mean correlation at an offset where all the sound may be shared
 CHANCE = 2.2  # times √steps: a summed correlation that unrelated songs seldom reach
@@ -116,9 +116,11 @@ def _relief(levels: Levels) -> Floats:
 def _places(short: Levels, long: Levels) -> list[float]:
     """The fractional steps of `long` at which `short` may begin."""
     audible = _audible(short)[1:-1]
-    size = scipy.fft.next_fast_len(len(short) + len(long), real=True)
-    first, second = (scipy.fft.rfft(x, size) for x in (_changes(short) * audible, _changes(long)))
-    sums = np.roll(scipy.fft.irfft((first.conj() * second).sum(axis=0), size), len(short))
+    size = -(len(short) + len(long)) // FFT_BLOCK * -FFT_BLOCK
+    changes = _changes(short) * audible, _changes(long)
+    first, second = (np.fft.rfft(x, size, norm="ortho") for x in changes)
+    spectrum = (first.conj() * second).sum(axis=0)
+    sums = np.roll(np.fft.irfft(spectrum, size, norm="forward"), len(short))
     peaks = 1 + np.flatnonzero((sums[1:-1] > sums[:-2]) & (sums[1:-1] >= sums[2:]))
     rise, fall = sums[peaks] - sums[peaks - 1], sums[peaks] - sums[peaks + 1]
     between = 0.5 * (rise - fall) / (rise + fall)

@@ -17,6 +17,7 @@ from samesong.alignment.sequences import OFFSET
 from samesong.compute import Compute
 from samesong.descriptors import Track
 from samesong.matching.pieces import pieces
+from samesong.matching.traits import moments
 from samesong.matching.views import View, movement
 
 Sketch = tuple[bytes, ...]  # for each piece of a track, its `SUMMARY` and then its frames
@@ -50,12 +51,13 @@ def draw(track: Track, stretch: float = 1.0) -> bytes:
     joint = VIEW.frames(track, stretch)
     folded = joint.reshape(-1, len(VIEW.weights), 12).sum(axis=1)
     frames = quantise(movement(folded, CONTRAST, REACH), VIEW.settings.window)
-    signed = frames.astype(np.float64) - OFFSET
-    covariance = np.einsum("ij,ik", signed, signed)  # BLAS would leave its threads spinning
+    covariance, lagged = moments(frames.astype(np.float32) - OFFSET)
     energy = np.trace(covariance) + 1
-    alike = [np.einsum("ij,ij", signed[lag:], signed[:-lag]) / energy for lag in (1, 2)]
     narrow = np.log(np.square(covariance / energy).sum() + 0.01)
-    return np.array((joint.sum(axis=0), (*alike, narrow)), SUMMARY).tobytes() + frames.tobytes()
+    return (
+        np.array((joint.sum(axis=0), (*lagged / energy, narrow)), SUMMARY).tobytes()
+        + frames.tobytes()
+    )
 
 
 def coarse_scores(
@@ -64,7 +66,8 @@ def coarse_scores(
     """`(queries, sketches)` deviations above chance: the best between any pieces of the two."""
     cut = [pieces(query) for query in queries]
     askers = np.repeat(np.arange(len(cut)), list(map(len, cut)))
-    forms = [draw(piece.track, s) for parts in cut for piece in parts for s in STRETCHES]
+    stretched = [(piece.track, s) for parts in cut for piece in parts for s in STRETCHES]
+    forms = compute.map(lambda form: draw(*form), stretched)
     packed = [piece for parts in sketches for piece in parts]
     owners = np.repeat(np.arange(len(sketches)), list(map(len, sketches)))
     by_length = np.argsort(list(map(len, packed)))

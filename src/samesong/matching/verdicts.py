@@ -88,11 +88,10 @@ def compare(
     reference: "Source | Track",
     *,
     lyrics: Lyrics = False,
-    threads: int | None = None,
-    device: str = "auto",
+    compute: Compute | None = None,
 ) -> Match:
     """Judge two recordings from themselves alone: paths, `(samples, sample_rate)` or tracks.
 
-    `lyrics` also compares their words, as for `describe`. `Compute` explains the last two.
+    `lyrics` also compares their words, as for `describe`.
     """
-    return examine(query, reference, lyrics=lyrics, compute=Compute(threads, device)).match
+    return examine(query, reference, lyrics=lyrics, compute=compute or Compute()).match
