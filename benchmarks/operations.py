@@ -39,13 +39,14 @@ class Operation:
 
 @contextmanager
 def bench(inputs, count, lyrics):
-    """A copy of a library and a client of its server, both after a first search."""
+    """A grouped copy of a library and a client of its server, both after a first search."""
     original = inputs.library(count, lyrics)
     with tempfile.TemporaryDirectory(dir=inputs.folder) as folder:
         shutil.copytree(original, folder, dirs_exist_ok=True)
+        library = samesong.Library(folder)
+        workload.plant_scores(library.folder)
         with Path(folder, database.FILE).open() as copy:
             os.fsync(copy)
-        library = samesong.Library(folder)
         with serving(library) as client:
             library.search(inputs.audio(10))
             client.upload("search", inputs.audio(10))

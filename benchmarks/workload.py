@@ -74,7 +74,6 @@ class Workload:
 
         def make(folder):
             samesong.Library(folder).add_tracks(map(entry, range(count)))
-            plant_scores(folder)
 
         return self._kept(f"library-{count}{'-lyrics' * lyrics}", make)
 
