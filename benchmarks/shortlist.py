@@ -21,8 +21,8 @@ from samesong.matching.neighbours import Neighbours
 from samesong.matching.paper import TLSFP
 
 COMPUTE = Compute()
-SHARES = (0.5, 0.9, 0.99, 0.999)
-SYNTHETIC_PAIRS = 10_000
+SHARES = (0.5, 0.9, 0.99, 0.999, 0.9999)
+SYNTHETIC_PAIRS = 50_000
 ORDERS = range(3)
 BAR_TRACKS, BAR_QUERIES = 4000, 10
 
@@ -55,18 +55,18 @@ def fit(covers, arranged):
 
 def tails(covers, arranged):
     made = [synthetic.track(seed) for seed in range(1100)]
-    unrelated = np.argwhere(np.tril(covers.works[:, None] != covers.works))
+    real = covers + arranged.rightly_labelled()
+    unrelated = np.argwhere(np.tril(real.works[:, None] != real.works))
     drawn = np.random.default_rng(0).permutation(100 * 1000)[:SYNTHETIC_PAIRS]
     drawn = np.column_stack(np.divmod(np.sort(drawn), 1000))
-    print("| Unrelated pairs | Score | Pairs | Median | 1 in 10 | 1 in 100 | 1 in 1,000 |")
-    print("|---|---|---|---|---|---|---|")
+    print("| Unrelated pairs | Score | Pairs | Median | 1 in 10 | 100 | 1,000 | 10,000 |")
+    print("|---|---|---|---|---|---|---|---|")
     for name, queries, tracks, pairs in (
-        ("real, real", covers.tracks, covers.tracks, unrelated),
+        ("real, real", real.tracks, real.tracks, unrelated),
         ("real, synthetic", covers.tracks[:100], made[100:], drawn),
         ("synthetic, synthetic", made[:100], made[100:], drawn),
     ):
-        rough = coarse(queries, tracks)
-        rough = rough[tuple(pairs.T)] if tracks is queries else rough.ravel()
+        rough = coarse(queries, tracks)[tuple(pairs.T)]
         full = score_pairs(queries + tracks, pairs + np.array([0, len(queries)]))
         for kind, scores in (("coarse", rough), ("full", full)):
             figures = " | ".join(f"{x:.2f}" for x in np.quantile(scores, SHARES))
@@ -102,7 +102,7 @@ def forced(songs, full, rough, partners, seed):
     a, b = shortlist.second_hand(Neighbours.of(kept), np.ones(count, bool)).T
     kept[a, b] = kept[b, a] = full[a, b]
     columns = Neighbours.of(kept).columns()
-    listed = Sparse(np.take_along_axis(kept, columns, axis=1).clip(min=0), columns)
+    listed = Sparse(np.take_along_axis(full, columns, axis=1), columns)
     fused = listed, rerank(listed), TLSFP.fuse(SparseCollection(songs.tracks, columns))
     maps = [measure(square(scores, rough), songs.works).map for scores in fused]
     return np.isfinite(kept).sum() / 2 / len(pairs), *maps
@@ -119,7 +119,7 @@ def bar(covers, arranged):
     tracks = [synthetic.track(seed) for seed in range(BAR_TRACKS)]
     queries = covers.tracks[:: len(covers) // BAR_QUERIES]
     full, rough = ranking.scores_against(queries, tracks, COMPUTE), coarse(queries, tracks)
-    for count in (shortlist.FINALISTS, *shortlist.PARTNERS):
+    for count in (shortlist.FINALISTS, shortlist.PARTNERS):
         kept = np.where(rough >= np.sort(rough)[:, [-count]], full, -np.inf)
         rises = [
             ranking.search_bar(some, BAR_TRACKS) - ranking.search_bar(every, BAR_TRACKS)

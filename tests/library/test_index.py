@@ -38,7 +38,7 @@ def filled(tmp_path_factory, small_shelves):
 def library(filled, tmp_path, monkeypatch):
     monkeypatch.setattr(shortlist, "FINALISTS", 8)
     monkeypatch.setattr(shortlist, "FINALISTS_A_PLACE", 0)
-    monkeypatch.setattr(shortlist, "PARTNERS", (4, 4))
+    monkeypatch.setattr(shortlist, "PARTNERS", 4)
     monkeypatch.setattr(shortlist, "MOST_UNSHORTLISTED", 20)
     monkeypatch.setattr(neighbours, "SHORTLISTED_TILE", 20)
     return samesong.Library(shutil.copytree(filled, tmp_path / "library"))

@@ -10,10 +10,10 @@ from samesong.matching.collection import Collection
 from samesong.matching.ensemble import ENSEMBLE
 from samesong.matching.methods import Method
 
-CERTAIN = 6.0  # a score from which a neighbour counts as much as the track itself
+CERTAIN = 7.0  # a score from which a neighbour counts as much as the track itself, and no more
 DOUBT = 0.5  # each so much less, it counts e times less
-OWN_SCORE = 10.0  # a track with itself, whatever its length
-NEIGHBOURS = 8
+OWN_SCORE = 15.0  # a track with itself, whatever its length
+NEIGHBOURS = 12
 
 STRANGERS_UNDER = 5.0  # higher scores are versions and duplicates, however many, not background
 USUAL_BACKGROUND = 0.65  # midway between the median and the ninth decile of unrelated pairs
@@ -44,8 +44,8 @@ def rerank(scores: Matrix) -> Graph:
     graph = (scores - offsets[:, None]).astype(np.float32, copy=False)
     graph -= offsets[graph.columns] if isinstance(graph, Sparse) else offsets
     graph[own_places(graph)] = OWN_SCORE
-    weights = np.minimum(graph, CERTAIN) + graph * np.float32(1e-3)  # the slope breaks ties
-    weights /= DOUBT
+    np.minimum(graph, CERTAIN + graph * np.float32(1e-3), out=graph)  # the slope breaks ties
+    weights = graph / np.float32(DOUBT)
     walk = transitions(np.exp(weights, out=weights), NEIGHBOURS)
     del weights
     return propagate(walk, graph)

@@ -16,9 +16,9 @@ from samesong.matching.sketches import Sketch, coarse_scores
 Integers = NDArray[np.int64]
 
 FINALISTS = 256  # of a search: about as much work as the sketches of 50,000 tracks
+FINALIST_SHARE = 0.005  # of a larger library
 FINALISTS_A_PLACE = 4  # when many results are asked for
-PARTNERS = 40, 100  # of a track that is grouped: the least, which fills its list, and the most
-GROUPED_PAIRS = 200_000  # a few minutes of work, within which a track gets the most partners
+PARTNERS = 100  # of a track that is grouped; with fewer, weak covers are lost
 LEADS = 4  # of a track's best links, whose other ends are compared with each other
 FALSE_LEADS = 0.3  # of a track, which chance may supply
 MOST_UNSHORTLISTED = 300  # tracks that are grouped by all their pairs: about a minute of work
@@ -32,7 +32,7 @@ def finalists(
 ) -> NDArray[np.bool_]:
     """`(queries, sketches)`: the tracks among which each query's `top` best are sought."""
     chosen = np.zeros((len(queries), len(sketches)), np.bool_)
-    count = max(FINALISTS, FINALISTS_A_PLACE * top)
+    count = max(FINALISTS, round(FINALIST_SHARE * len(sketches)), FINALISTS_A_PLACE * top)
     for row, coarse in zip(chosen, coarse_scores(queries, sketches, compute), strict=True):
         row[np.argsort(-coarse, kind="stable")[:count]] = True
     return chosen
@@ -45,9 +45,7 @@ def is_worthwhile(tracks: int) -> bool:
 
 def scored_share(tracks: int) -> float:
     """The share of the pairs among so many tracks that grouping scores in full."""
-    if tracks <= MOST_UNSHORTLISTED:
-        return 1.0
-    return float(np.clip(2 * GROUPED_PAIRS / tracks, *PARTNERS)) / tracks
+    return 1.0 if tracks <= MOST_UNSHORTLISTED else PARTNERS / tracks
 
 
 def survivors(

@@ -70,17 +70,16 @@ def coarse_scores(
     forms = compute.map(lambda form: draw(*form), stretched)
     packed = [piece for parts in sketches for piece in parts]
     owners = np.repeat(np.arange(len(sketches)), list(map(len, sketches)))
-    by_length = np.argsort(list(map(len, packed)))
     scores = np.full((len(queries), len(sketches)), -np.inf, np.float32)
     size = max(min(BATCH_PAIRS // len(askers), BATCH_PAIRS // 8), 64)
     with progress.task("Shortlisting", len(packed)) as advance, progress.listening(None):
         for first in range(0, len(packed), size):
-            some = by_length[first : first + size]
-            strength, terms = strengths(forms, [packed[row] for row in some.tolist()], compute)
+            some = slice(first, first + size)
+            strength, terms = strengths(forms, packed[some], compute)
             mean, spread = (np.einsum("ij,j", terms, weights) for weights in (MEAN, SPREAD))
             places = (askers[:, None] * len(sketches) + owners[some]).ravel()
             np.maximum.at(scores.ravel(), places, ((strength - mean) / np.exp(spread)).astype("f4"))
-            advance(len(some))
+            advance(len(packed[some]))
     return scores
 
 
