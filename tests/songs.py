@@ -7,13 +7,13 @@ from samesong.descriptors import DEFAULT_DESCRIPTORS, Chromagram, Track
 STEP = 0.25
 
 
-def song(number, *, take=0, semitones=0, tempo=1.0):
-    """Two minutes of notes in a major key. Each `take` has the same notes under other noise."""
+def song(number, *, take=0, semitones=0, tempo=1.0, scale=None):
+    """Two minutes of notes from a scale, by default its own. Takes differ in their noise."""
     notes, noise = np.random.default_rng(number), np.random.default_rng([number, take])
     beats = (np.arange(int(120 / STEP / tempo)) * STEP * tempo).astype(int)
-    descriptors = {}
+    scale, descriptors = np.array(scale or notes.permutation(12)[:7]), {}
     for name, length in zip(DEFAULT_DESCRIPTORS, (2, 1, 2), strict=True):
-        pitches = notes.choice([0, 0, 0, 2, 4, 4, 5, 7, 7, 9, 11], 120)[beats // length]
+        pitches = scale[notes.choice([0, 0, 0, 1, 2, 2, 3, 4, 4, 5, 6], 120)][beats // length]
         values = 150 * np.eye(12)[(pitches + semitones) % 12] + 100 * noise.random((len(beats), 12))
         descriptors[name] = Chromagram(values.astype(np.uint8), STEP)
     return Track(descriptors, len(beats) * STEP)

@@ -8,6 +8,7 @@ from samesong.matching.ensemble import ENSEMBLE
 from samesong.matching.linking import clusters
 from samesong.matching.neighbours import Neighbours
 from tests.matching.conftest import performance, version
+from tests.songs import song
 
 RATE = tunes.SAMPLE_RATE
 
@@ -37,6 +38,12 @@ def test_odd_folders(counts):
     works = np.repeat(range(len(counts)), counts)
     expected = [np.flatnonzero(works == w).tolist() for w, count in enumerate(counts) if count > 1]
     assert sets(grouping(tracks)) == expected
+
+
+def test_songs_that_all_resemble_each_other_stay_apart():
+    major = [0, 2, 4, 5, 7, 9, 11]
+    tracks = [*(song(number, scale=major) for number in range(40)), song(0, take=1, scale=major)]
+    assert sets(grouping(tracks)) == [[0, 40]]
 
 
 def test_six_copies_of_everything():

@@ -7,6 +7,7 @@ from samesong.compute import Compute
 from samesong.descriptors import Chromagram
 from samesong.matching import phrases, score_pairs
 from samesong.matching.ensemble import ENSEMBLE, PLOT
+from samesong.matching.pieces import cut
 from tests.matching.conftest import version
 from tests.songs import song
 
@@ -46,13 +47,13 @@ def test_a_track_no_longer_than_a_phrase_has_it_once(length):
     assert phrases.copies(np.ones((length, 12), np.float32)).tolist() == [1]
 
 
-def test_a_loop_counts_about_once_however_often_it_is_played():
-    takes = [song(1), song(1, take=1)]
+def test_two_minutes_of_a_loop_count_less_than_half_a_minute_of_a_tune():
+    takes = [cut(song(1, take=take), 0, 30).track for take in range(2)]
     whole, loop = (
         phrases.agreement(PLOT, tracks, (1, 1), 0)
         for tracks in (takes, [looped(track, 10) for track in takes])
     )
-    assert 0 < loop < whole / 6
+    assert 0 < loop < whole / 2
 
 
 def test_the_tune_raises_a_version_above_a_stranger_on_its_chords():

@@ -24,6 +24,7 @@ NOTE_REACH = 2  # frames either side, whose mean a note loses: a held chord leav
 # bare tune, whose notes are pure and are also all that the harmony hears. The path seeks them out.
 LEAST_CHANCE = 0.035
 BARE_CHANCE = -0.41, 0.7, 0.4  # a constant, and the weights of those two
+LONG_PATH = 100  # distinct frames; past these the sum is scaled down, or luck would spread it wider
 
 PHRASES = View((("melody", 1.0),), seconds=0.66, contrast=0.4)
 PHRASE_FRAMES = 10  # two or three bars
@@ -46,7 +47,8 @@ def agreement(view: View, tracks: Sequence[Track], stretches: Sequence[float], s
         chances.append(_chance(melody, harmony))
     alike = np.einsum("ij,ij->i", notes[0], np.roll(notes[1], shift, axis=1))
     chance = max(np.mean(chances), LEAST_CHANCE)
-    return float(((alike - chance) / np.sqrt(counts[0] * counts[1])).sum())
+    weights = 1 / np.sqrt(counts[0] * counts[1])
+    return float(((alike - chance) * weights).sum() / np.sqrt(max(weights.sum() / LONG_PATH, 1)))
 
 
 def _passages(plot: NDArray[np.bool_], settings: Settings) -> NDArray[np.int64]:
