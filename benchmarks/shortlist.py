@@ -39,7 +39,9 @@ def fit(covers, arranged):
     samples = []
     for queries, tracks in [*kinds, (shortest, covers), (short, short)]:
         forms = [
-            sketches.draw(t, stretch) for t in queries.tracks for stretch in sketches.STRETCHES
+            sketches.draw(t, stretch)
+            for t in queries.tracks
+            for stretch in sketches.QUICK.stretches
         ]
         both = sketches.strengths(forms, list(map(sketches.draw, tracks.tracks)), COMPUTE)
         samples.append([part[(queries.works[:, None] != tracks.works).ravel()] for part in both])

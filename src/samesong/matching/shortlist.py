@@ -11,13 +11,14 @@ from samesong.compute import Compute
 from samesong.descriptors import Track
 from samesong.matching import chance
 from samesong.matching.neighbours import NEIGHBOURS, Neighbours
-from samesong.matching.sketches import Sketch, coarse_scores
+from samesong.matching.sketches import CAREFUL, Sketch, coarse_scores
 
 Integers = NDArray[np.int64]
 
 FINALISTS = 256  # of a search: about as much work as the sketches of 50,000 tracks
 FINALIST_SHARE = 0.005  # of a larger library
 FINALISTS_A_PLACE = 4  # when many results are asked for
+SEMIFINALISTS = 6  # for each finalist, whose sketches are compared again with more care
 PARTNERS = 100  # of a track that is grouped; with fewer, weak covers are lost
 LEADS = 4  # of a track's best links, whose other ends are compared with each other
 FALSE_LEADS = 0.3  # of a track, which chance may supply
@@ -33,8 +34,12 @@ def finalists(
     """`(queries, sketches)`: the tracks among which each query's `top` best are sought."""
     chosen = np.zeros((len(queries), len(sketches)), np.bool_)
     count = max(FINALISTS, round(FINALIST_SHARE * len(sketches)), FINALISTS_A_PLACE * top)
-    for row, coarse in zip(chosen, coarse_scores(queries, sketches, compute), strict=True):
-        row[np.argsort(-coarse, kind="stable")[:count]] = True
+    quick = coarse_scores(queries, sketches, compute)
+    with progress.listening(None):
+        for row, query, coarse in zip(chosen, queries, quick, strict=True):
+            some = np.argsort(-coarse, kind="stable")[: SEMIFINALISTS * count]
+            (careful,) = coarse_scores([query], [sketches[n] for n in some], compute, CAREFUL)
+            row[some[np.argsort(-2 * careful - coarse[some], kind="stable")[:count]]] = True
     return chosen
 
 

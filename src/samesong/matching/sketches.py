@@ -6,6 +6,7 @@ score, which is standardised as the full score is, but serves only to choose who
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,6 @@ Floats = NDArray[np.floating[Any]]
 # Libraries keep sketches: a release that changes them needs a migration that writes them again.
 VIEW = View((("hpcp", 1.0), ("melody", 1.0), ("bass", 0.16)), Graded(1, 0.33, 0.35), 1.856)
 CONTRAST, REACH = 0.3, 3  # of `movement`
-STRETCHES = (1.0, 1.3, 1 / 1.3)  # of the query's frames
 KEY_FRAMES = 200  # keys tried × the shorter's frames: a clip's mean chroma says little of its key
 LEAST_KEYS = 2
 BATCH_PAIRS = 1 << 17
@@ -40,6 +40,18 @@ LEAST_FRAMES, LEAST_TRAITS = 6, (-0.5, -0.5, -2.3)
 
 SUMMARY = np.dtype([("profile", "<f2", 36), ("traits", "<f4", 3)])
 SUMMARY_ROWS = SUMMARY.itemsize // 12
+
+
+@dataclass(frozen=True)
+class Effort:
+    """The `stretches` of the query's frames to try. The first's best `keys` go on to the rest."""
+
+    stretches: tuple[float, ...]
+    keys: int
+
+
+QUICK = Effort((1.0, 1.3, 1 / 1.3), keys=1)
+CAREFUL = Effort((*QUICK.stretches, 1.14, 1 / 1.14, 1.5, 1 / 1.5), keys=LEAST_KEYS)
 
 
 def sketch(track: Track) -> Sketch:
@@ -61,12 +73,12 @@ def draw(track: Track, stretch: float = 1.0) -> bytes:
 
 
 def coarse_scores(
-    queries: Sequence[Track], sketches: Sequence[Sketch], compute: Compute
+    queries: Sequence[Track], sketches: Sequence[Sketch], compute: Compute, effort: Effort = QUICK
 ) -> NDArray[np.float32]:
     """`(queries, sketches)` deviations above chance: the best between any pieces of the two."""
     cut = [pieces(query) for query in queries]
     askers = np.repeat(np.arange(len(cut)), list(map(len, cut)))
-    stretched = [(piece.track, s) for parts in cut for piece in parts for s in STRETCHES]
+    stretched = [(piece.track, s) for parts in cut for piece in parts for s in effort.stretches]
     forms = compute.map(lambda form: draw(*form), stretched)
     packed = [piece for parts in sketches for piece in parts]
     owners = np.repeat(np.arange(len(sketches)), list(map(len, sketches)))
@@ -75,7 +87,7 @@ def coarse_scores(
     with progress.task("Shortlisting", len(packed)) as advance, progress.listening(None):
         for first in range(0, len(packed), size):
             some = slice(first, first + size)
-            strength, terms = strengths(forms, packed[some], compute)
+            strength, terms = strengths(forms, packed[some], compute, effort)
             mean, spread = (np.einsum("ij,j", terms, weights) for weights in (MEAN, SPREAD))
             places = (askers[:, None] * len(sketches) + owners[some]).ravel()
             np.maximum.at(scores.ravel(), places, ((strength - mean) / np.exp(spread)).astype("f4"))
@@ -83,13 +95,12 @@ def coarse_scores(
     return scores
 
 
-def strengths(forms: list[bytes], packed: list[bytes], compute: Compute) -> tuple[Floats, Floats]:
-    """The log of the best alignment of each query's `forms` with each piece, and their terms.
-
-    The likeliest keys are tried at equal tempo, and the best of them at the other tempos.
-    """
+def strengths(
+    forms: list[bytes], packed: list[bytes], compute: Compute, effort: Effort = QUICK
+) -> tuple[Floats, Floats]:
+    """The log of the best alignment of each query's `forms` with each piece, and their terms."""
     sequences, summaries = _unpack([*packed, *forms])
-    queries = np.arange(len(packed), len(summaries), len(STRETCHES))
+    queries = np.arange(len(packed), len(summaries), len(effort.stretches))
     pairs = np.column_stack(
         [np.tile(np.arange(len(packed)), len(queries)), queries.repeat(len(packed))]
     )
@@ -101,13 +112,17 @@ def strengths(forms: list[bytes], packed: list[bytes], compute: Compute) -> tupl
     def run(pairs: Integers, shifts: Integers, form: int) -> Floats:
         jobs = np.column_stack([2 * (pairs + np.array([0, form])) + 1, shifts])
         scores = align(sequences, jobs, dmax=False, compute=compute).qmax
-        return scores * math.sqrt(STRETCHES[form])
+        return scores * math.sqrt(effort.stretches[form])
 
     level = np.zeros(shifts.shape, np.float32)
     tried = np.nonzero(np.arange(shifts.shape[1]) < keys[:, None])
     level[tried] = run(pairs[tried[0]], shifts[tried], 0)
-    key = np.arange(len(pairs)), level.argmax(axis=1)
-    best = np.max([level[key], *(run(pairs, shifts[key], form) for form in (1, 2))], axis=0)
+    rows, best = np.arange(len(pairs)), level.max(axis=1)
+    for _ in range(effort.keys):
+        key = level.argmax(axis=1)
+        level[rows, key] = -1
+        for form in range(1, len(effort.stretches)):
+            np.maximum(best, run(pairs, shifts[rows, key], form), out=best)
     traits = summaries["traits"].clip(min=LEAST_TRAITS)
     traits = traits[pairs[:, 0]] + traits[pairs[:, 1]]
     terms = np.column_stack([np.ones(len(pairs)), *np.log([shorter, longer, keys]), traits])
