@@ -7,6 +7,8 @@ import numpy as np
 from av.container import InputContainer
 from numpy.typing import NDArray
 
+from samesong.audio.resampler import Resampler
+
 CHUNK_SAMPLES = 1 << 17  # large enough to hide the cost of a call, small enough to stay in cache
 
 # Seconds by which a timestamp may run ahead of the samples. Less is jitter, and more is a new
@@ -64,7 +66,7 @@ class Decoder:
         self.damaged |= seconds < self._promised_seconds() - CUT_OFF
 
     def _begin_format(self) -> None:
-        self._queue, self._to_float = av.AudioFifo(), av.AudioResampler("fltp", threads=1)
+        self._queue, self._to_float = av.AudioFifo(), Resampler("fltp")
 
     def _frames(self) -> Iterator[av.AudioFrame]:
         failed = False  # a failure with no sound after it is usually a tag that the format lacks

@@ -7,6 +7,7 @@ import numpy as np
 
 from samesong.audio import RATE
 from samesong.audio.decoder import Samples
+from samesong.audio.resampler import Resampler
 
 OPPOSITE = -0.8  # the correlation below which a channel is taken to be wired the wrong way
 BASS_HERTZ = 100  # where that correlation is measured
@@ -38,7 +39,7 @@ def resample(blocks: Iterable[Samples], rate: int) -> Iterator[Samples]:
         yield from blocks
         return
     # Half the usual filter: what it lets alias lies above the 6 kHz that descriptors listen to.
-    resampler = av.AudioResampler("fltp", "mono", RATE, options={"filter_size": "16"}, threads=1)
+    resampler = Resampler("fltp", "mono", RATE, filter_size="16")
     for block in blocks:
         frame = av.AudioFrame.from_ndarray(block[None], format="fltp", layout="mono")
         frame.sample_rate = rate

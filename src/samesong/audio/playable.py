@@ -11,6 +11,7 @@ import av
 
 from samesong.audio import Audio, Source
 from samesong.audio.decoder import Samples
+from samesong.audio.resampler import Resampler
 
 RATE = 44_100
 
@@ -21,7 +22,7 @@ def write_flac(source: Source, file: IO[bytes]) -> None:
         options = {"compression_level": "0", "frame_size": "4096"}
         stream = container.add_stream("flac", RATE, options, layout="stereo", format="s16")
         for _, run in groupby(Audio(source).chunks(), lambda chunk: (len(chunk[0]), chunk[1])):
-            resampler = av.AudioResampler("s16", "stereo", RATE, threads=1)
+            resampler = Resampler("s16", "stereo", RATE)
             for frame in chain(starmap(_frame, run), [None]):  # None flushes
                 for converted in resampler.resample(frame):
                     container.mux(stream.encode(converted))
