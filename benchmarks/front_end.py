@@ -1,6 +1,6 @@
 """From file to descriptors: beside Essentia, beside bare decoding, on two cores, and for hours.
 
-python benchmarks/front_end.py COVERS80 [--files 3] [--hours 3]
+python benchmarks/front_end.py COVERS80 [--only essentia formats cores hours] [--files 2]
 """
 
 import argparse
@@ -8,6 +8,8 @@ import multiprocessing
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
 
 import av
@@ -16,10 +18,18 @@ import numpy as np
 from samesong.audio import RATE, Audio
 from samesong.compute import Compute
 from samesong.descriptors import describe, describe_files
-from samesong.errors import AudioError
 
 REPEATS = 3  # of the quick contenders, whose best time counts
 BATCH_FILES = 60
+HOURS = 3
+# The MP3s have no header, so that they can be joined.
+FORMATS = {
+    "MP3": ("mp3", "libmp3lame", {"b": "192k"}, {"write_xing": "0", "id3v2_version": "0"}),
+    "FLAC": ("flac", "flac", {}, {}),
+    "AAC": ("m4a", "aac", {"b": "256k", "aac_coder": "fast"}, {}),
+}
+
+on_one_core = partial(describe, compute=Compute(1))
 
 
 def essentia_descriptors(path):
@@ -45,88 +55,120 @@ def our_samples(path):
         pass
 
 
-def cpu_seconds(function, paths, repeats):
+def best_seconds(function, paths, repeats=REPEATS, clock=time.process_time):
     times = []
     for _ in range(repeats):
-        start = time.process_time()
+        start = clock()
         for path in paths:
             function(path)
-        times.append(time.process_time() - start)
+        times.append(clock() - start)
     return min(times)
 
 
-def as_stereo_mp3(source, target):
-    """Encode at 44.1 kHz and 192 kbit/s with no header, so that such files can be joined."""
-    with av.open(target, "w", options={"write_xing": "0", "id3v2_version": "0"}) as container:
-        stream = container.add_stream("libmp3lame", 44_100, layout="stereo")
-        stream.codec_context.bit_rate = 192_000
-        for block in Audio(source):
+def as_stereo(samples, name, stem):
+    """Encode at 44.1 kHz, over a faint hiss that fills the band which `samples` lack."""
+    suffix, codec, coding, options = FORMATS[name]
+    target, random = f"{stem}.{suffix}", np.random.default_rng(0)
+    resampler = av.AudioResampler("fltp", "stereo", 44_100)
+    with av.open(target, "w", options=options) as container:
+        stream = container.add_stream(codec, 44_100, coding, layout="stereo")
+        for block in np.array_split(samples, len(samples) // (5 * RATE)):
             channels = np.stack([block, 0.8 * block + 0.2 * np.roll(block, 200)])
-            frame = av.AudioFrame.from_ndarray(channels, format="fltp", layout="stereo")
-            frame.sample_rate = RATE
-            container.mux(stream.encode(frame))
+            for out in resampler.resample(stereo_frame(channels, RATE)):
+                hiss = 1e-3 * random.standard_normal((2, out.samples), np.float32)
+                container.mux(stream.encode(stereo_frame(out.to_ndarray() + hiss, 44_100)))
         container.mux(stream.encode(None))
-    return target
+    return Path(target)
 
 
-def one_core(label, paths):
-    minutes = sum(describe(path).duration for path in paths) / 60
-    ours = cpu_seconds(describe, paths, REPEATS)
-    essentia = cpu_seconds(essentia_descriptors, paths, 1)
-    pyav, decoding = (cpu_seconds(f, paths, REPEATS) for f in (pyav_samples, our_samples))
-    print(
-        f"| {label} | {4 * ours / minutes:.2f} s | {essentia / ours:.0f}× "
-        f"| {ours / pyav:.2f}× | {ours / decoding:.2f}× |"
-    )
+def stereo_frame(channels, rate):
+    frame = av.AudioFrame.from_ndarray(channels, format="fltp", layout="stereo")
+    frame.sample_rate = rate
+    return frame
 
 
-def two_cores(paths):
-    paths = (paths * BATCH_FILES)[:BATCH_FILES]
-    seconds = []
-    for threads in (1, 2):
-        start = time.perf_counter()
-        for _ in describe_files(paths, compute=Compute(threads)):
-            pass
-        seconds.append(time.perf_counter() - start)
-    print(f"Two cores are {seconds[0] / seconds[1]:.2f}× as fast as one on {len(paths)} files.")
+def samples_of(path):
+    return np.concatenate(list(Audio(path)))
+
+
+def beside_essentia(sets, scratch):
+    print("| Files | Four minutes | Faster than Essentia | Of PyAV's time | Of our decoder's |")
+    print("|---" * 5 + "|")
+    for label, paths in sets.items():
+        minutes = sum(describe(path).duration for path in paths) / 60
+        ours, pyav, decoding = (
+            best_seconds(function, paths) for function in (on_one_core, pyav_samples, our_samples)
+        )
+        essentia = best_seconds(essentia_descriptors, paths, 1)
+        print(
+            f"| {label} | {4 * ours / minutes:.2f} s | {essentia / ours:.0f}× "
+            f"| {ours / pyav:.2f}× | {ours / decoding:.2f}× |"
+        )
+
+
+def formats(sets, scratch):
+    print("| 44.1 kHz stereo | 10 seconds | 20 minutes | 20 minutes on two cores |")
+    print("|---" * 4 + "|")
+    song, on_two_cores = samples_of(sets["As given"][0]), partial(describe, compute=Compute(2))
+    for name in FORMATS:
+        short, long = (
+            [as_stereo(np.resize(song, seconds * RATE), name, scratch / f"{seconds}s")]
+            for seconds in (10, 1200)
+        )
+        print(
+            f"| {name} | {best_seconds(on_one_core, short):.3f} s "
+            f"| {best_seconds(on_one_core, long):.2f} s "
+            f"| {best_seconds(on_two_cores, long, clock=time.perf_counter):.2f} s |"
+        )
+
+
+def two_cores(sets, scratch):
+    for label, paths in sets.items():
+        batch, seconds = list(islice(cycle(paths), BATCH_FILES)), []
+        for threads in (1, 2):
+            start = time.perf_counter()
+            for _ in describe_files(batch, compute=Compute(threads)):
+                pass
+            seconds.append(time.perf_counter() - start)
+        print(f"{label}: two cores are {seconds[0] / seconds[1]:.2f}× one on {len(batch)} files.")
 
 
 def describe_and_weigh(path):
-    start = time.process_time()
-    try:
-        outcome = f"{describe(path).duration / 3600:.1f} hours analysed"
-    except AudioError as error:
-        outcome = f"refused ({error.reason})"
-    seconds = time.process_time() - start
+    start, cpu = time.perf_counter(), time.process_time()
+    hours = describe(path).duration / 3600
     kilobytes = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
-    return f"{outcome} in {seconds:.1f} s, with a peak of {kilobytes / 1000:.0f} MB."
+    return (
+        f"{hours:.1f} hours take {time.perf_counter() - start:.1f} s and "
+        f"{time.process_time() - cpu:.1f} CPU seconds, with a peak of {kilobytes / 1000:.0f} MB."
+    )
 
 
-def long_file(song, hours, target):
-    data = song.read_bytes()
+def long_file(sets, scratch):
+    song, target = sets["44.1 kHz stereo MP3"][0], scratch / "long.mp3"
     with target.open("wb") as file:
-        for _ in range(int(hours * 3600 / describe(song).duration) + 1):
-            file.write(data)
+        for _ in range(int(HOURS * 3600 / describe(song).duration) + 1):
+            file.write(song.read_bytes())
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
-        print("One long file:", fresh.submit(describe_and_weigh, target).result())
+        print(fresh.submit(describe_and_weigh, target).result())
+
+
+PARTS = {"essentia": beside_essentia, "formats": formats, "cores": two_cores, "hours": long_file}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path, help="a folder of MP3s, such as Covers80")
-    parser.add_argument("--files", type=int, default=3, help="how many to time")
-    parser.add_argument("--hours", type=float, default=3, help="the length of the long file")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--files", type=int, default=2, help="how many different ones to time")
     arguments = parser.parse_args()
     found = sorted(arguments.folder.rglob("*.mp3"))
     paths = found[:: max(len(found) // arguments.files, 1)][-arguments.files :]
-    with tempfile.TemporaryDirectory() as scratch:
-        stereo = [as_stereo_mp3(path, Path(scratch, f"{i}.mp3")) for i, path in enumerate(paths)]
-        print("| Files | Four minutes | Faster than Essentia | Of PyAV's time | Of our decoder's |")
-        print("|---|---|---|---|---|")
-        one_core("As given", paths)
-        one_core("44.1 kHz stereo MP3", stereo)
-        two_cores(stereo)
-        long_file(stereo[0], arguments.hours, Path(scratch, "long.mp3"))
+    describe(paths[0])  # compile and load
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        stereo = [as_stereo(samples_of(p), "MP3", scratch / str(n)) for n, p in enumerate(paths)]
+        for part in arguments.only:
+            PARTS[part]({"As given": paths, "44.1 kHz stereo MP3": stereo}, scratch)
 
 
 if __name__ == "__main__":
