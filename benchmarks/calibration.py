@@ -66,8 +66,8 @@ def fit(strengths, terms):
 
 
 def tail(values):
-    """An exponential through the top thousandth, as far as the third highest."""
-    shares = np.geomspace(1e-3, 3 / len(values), 12)
+    """An exponential through the scores where bars lie, as far as the third highest."""
+    shares = np.geomspace(PAIR_CHANCE, 3 / len(values), 12)
     scale, start = np.polyfit(np.log(1e-3 / shares), np.quantile(values, 1 - shares), 1)
     return start, scale
 

@@ -27,9 +27,10 @@ AGREEMENT_WEIGHT = 0.22  # with more, the strangers' own tail grows
 # The most that is lost, as by a path a frame off a quick tune; and gained, which clears any bar.
 CONFIRMATION = -0.7, 4.0
 
-# One unrelated pair in a thousand passes TAIL_START, and e times fewer each TAIL_SCALE further on.
-TAIL_START = 3.68
-TAIL_SCALE = 0.38
+# The exponential that the best unrelated pairs follow: the score that it gives one in a thousand,
+# and how much further e times fewer get.
+TAIL_START = 3.65
+TAIL_SCALE = 0.4
 
 POSSIBLE_VERSIONS = 4  # a track's best scores under the bar, which may be its own weak versions
 EXCESS_PRIOR = 8  # scores at the expected level that are counted in, which steadies a small folder

@@ -38,7 +38,7 @@ SCORE_FLOOR = 2.0  # points added before the logarithm
 # A view with nothing to see counts as this far under the strongest view's logarithm.
 WEAKEST_VIEW = 2.3
 BATCH_PAIRS = 1 << 14  # scored at a time, which bounds the lists of jobs
-WHOLESALE_PAIRS = 4  # for each piece, from which it is aligned at most of its tempos
+WHOLESALE_PAIRS = 8  # for each piece, from which it is aligned at most of its tempos
 ON_CPU = Compute(device="cpu")  # for a few pairs, which are not worth sending anywhere
 
 

@@ -16,7 +16,7 @@ from samesong.matching.recording import shared_sound
 from samesong.matching.sketches import Sketch
 from samesong.matching.verdicts import PAIR_CHANCE, judge
 
-SEARCH_CHANCE = 0.003  # of a match for a query that has no version, whatever the library's size
+SEARCH_CHANCE = 0.005  # of a match for a query that has no version, whatever the library's size
 SOUNDED = 10  # the best are checked for the same sound at any score: a short clip scores little
 TRACKS_AT_ONCE = 256
 

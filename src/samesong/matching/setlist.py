@@ -29,7 +29,7 @@ PAUSE_REACH = 90.0  # seconds from a match within which a pause may be its song'
 PAUSE_DECIBELS = 25.0  # under the recording's usual level
 STRAY_SECONDS = 30.0  # an end of a match beyond a pause is kept only if it is longer,
 STRAY_SCORE = 4.0  # and scores this much alone; so must a span that follows on
-LENIENCY = 0.7  # under a search's bar, since a false match also has to beat the true ones
+LENIENCY = 0.5  # under a search's bar, since a false match also has to beat the true ones
 OVERLAP = 0.3  # of a segment, which a better one may cover before it is dropped
 JOIN_SECONDS = 45.0  # between two segments of one track that are one performance
 
