@@ -2,9 +2,11 @@
 
 import hashlib
 import logging
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache, partial
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any, TypeVar, cast
 
 import numba
@@ -58,9 +60,21 @@ def cached(compiler: Callable[..., Any], function: Function, **options: object) 
     """
     function.__qualname__ += "_" + _digest(Path(function.__code__.co_filename).parent)
     try:
-        return cast(Function, compiler(function, cache=True, **options))
+        compiled = compiler(function, cache=True, **options)
     except RuntimeError:  # neither place is writable
         return cast(Function, compiler(function, **options))
+    compiled._cache._guard_against_spurious_io_errors = partial(_dispensable, compiled._cache)
+    return cast(Function, compiled)
+
+
+@contextmanager
+def _dispensable(files: Any) -> Iterator[None]:
+    """Around Numba's loads and saves: a full disk or a file cut short only costs a compilation."""
+    try:
+        yield
+    except (OSError, EOFError, UnpicklingError):
+        with suppress(OSError):
+            files.flush()
 
 
 def kernel(function: Function) -> Function:
