@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -71,3 +73,10 @@ def test_matrices_must_have_the_same_columns():
     first, second = (kept(matrix, nearest(matrix, 3)) for matrix in random_matrices(2, 9))
     with pytest.raises(InputError, match=r"distances\[1\] does not have the columns"):
         fusion.snf([first, second])
+
+
+@pytest.mark.parametrize("protocol", [2, pickle.HIGHEST_PROTOCOL])
+def test_a_pickle_keeps_the_columns(protocol):
+    matrix = Sparse(np.arange(6.0).reshape(3, 2), [[0, 2], [1, 0], [2, 1]])
+    loaded = pickle.loads(pickle.dumps(matrix, protocol))
+    assert loaded.to_scipy().toarray().tolist() == [[0, 0, 1], [3, 2, 0], [0, 5, 4]]

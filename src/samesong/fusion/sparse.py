@@ -3,7 +3,7 @@
 The stages reach entries through the functions here, so their formulas serve both kinds.
 """
 
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -44,6 +44,14 @@ class Sparse(np.ndarray[Any, Any]):
     def __array_finalize__(self, source: Any) -> None:
         if isinstance(source, Sparse):
             self.columns = source.columns
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        make, arguments, state = cast(tuple[Any, ...], super().__reduce__())
+        return make, arguments, (state, self.columns)
+
+    def __setstate__(self, state: Any) -> None:
+        values, self.columns = state
+        super().__setstate__(values)
 
     def to_scipy(self) -> csr_array:
         count, width = self.shape
