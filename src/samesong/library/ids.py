@@ -1,5 +1,6 @@
 """A table of the user's own ids for their files."""
 
+import os
 import unicodedata
 from pathlib import Path
 
@@ -34,4 +35,5 @@ def _file(folder: Path, path: str) -> Path:
     """The table may come from Windows, or from macOS, which writes accents apart."""
     slashed = path.replace("\\", "/")
     spellings = [path, slashed, *(unicodedata.normalize(form, slashed) for form in ("NFC", "NFD"))]
-    return folder / next((name for name in spellings if (folder / name).exists()), slashed)
+    # `Path.exists` would raise for a name that is too long, or in a folder that is closed.
+    return next(filter(os.path.exists, map(folder.joinpath, spellings)), folder / slashed)

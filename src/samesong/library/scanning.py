@@ -89,8 +89,8 @@ def scan(paths: Iterable[PathLike]) -> tuple[list[File], list[Skipped]]:
 
     def named() -> Iterator[bytes]:
         for path in roots:
-            if (folder := Path(os.fsdecode(path))).is_dir():
-                yield from map(os.fsencode, audio_files(folder, on_error=skip))
+            if os.path.isdir(path):  # noqa: PTH112 (`Path` would raise inside a closed folder)
+                yield from map(os.fsencode, audio_files(Path(os.fsdecode(path)), on_error=skip))
             else:
                 yield path
 
