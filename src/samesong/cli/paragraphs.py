@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -45,24 +44,8 @@ def _heading(number: int, group: "Group") -> str:
         "excerpt": len(group.tracks) - versions - duplicates,
     }
     summary = ", ".join(counted(count, noun) for noun, count in counts.items() if count)
-    title = click.style(printable(f"{number}. {song_name(group)}"), bold=True)
+    title = click.style(printable(f"{number}. {group.name}"), bold=True)
     return f"{title}  {click.style(f'({summary})', dim=True)}"
-
-
-def song_name(group: "Group") -> str:
-    """The title in its tags, or the longest run of words in its files' names, or the first name."""
-    if group.title:
-        return group.title
-    first, *others = (_words(Path(track.path).stem) for track in group.versions or group.tracks)
-    texts = [f" {' '.join(words).casefold()} " for words in others]
-    runs = (" ".join(first[i:j]) for i in range(len(first)) for j in range(i + 1, len(first) + 1))
-    shared = [run for run in runs if all(f" {run.casefold()} " in text for text in texts)]
-    best = max((run for run in shared if not run.split()[0].isdigit()), key=len, default="")
-    return best if sum(map(str.isalpha, best)) > 3 else Path(group.tracks[0].path).stem
-
-
-def _words(name: str) -> list[str]:
-    return name.translate(str.maketrans("_+-.", "    ")).split()
 
 
 def _members(group: "Group", root: str) -> Iterator[str]:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from samesong.cli.paragraphs import song_name
 from samesong.cli.terminal import printable
 from samesong.errors import InputError
 
@@ -36,7 +35,7 @@ def prepare_folder(folder: Path) -> None:
 
 def write_playlists(groups: Sequence["Group"], folder: Path) -> None:
     for number, group in enumerate(groups, start=1):
-        title = re.sub(r"[^\w'(),&-]+", " ", song_name(group))
+        title = re.sub(r"[^\w'(),&-]+", " ", group.name)
         title = title.encode()[:NAME_BYTES].decode(errors="ignore")
         name = f"{number:0{len(str(len(groups)))}} {title.strip()}".strip()
         (folder / f"{name}.m3u8").write_text(m3u([group]), "utf-8", "surrogateescape")

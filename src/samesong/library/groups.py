@@ -10,6 +10,7 @@ from samesong import matching
 from samesong.errors import Skipped
 from samesong.library.adding import Added
 from samesong.library.entries import Entry
+from samesong.library.naming import shared_name
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,12 @@ class Group:
         """The title that most of its files have in their tags."""
         counts = Counter(track.title for track in self.tracks if track.title)
         return max(counts, key=lambda title: (counts[title], -len(title)), default=None)
+
+    @property
+    def name(self) -> str:
+        """That title, or else what its files' names share, or else the first of them."""
+        paths = [track.path for track in self.versions or self.tracks]
+        return self.title or shared_name(paths) or Path(self.tracks[0].path).stem
 
     def to_json(self) -> dict[str, Any]:
         return {"title": self.title, "tracks": [track.to_json() for track in self.tracks]}

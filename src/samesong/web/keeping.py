@@ -7,7 +7,6 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request
 
 from samesong.errors import InputError
-from samesong.library.naming import song_name
 from samesong.web import schemas
 from samesong.web.routing import WORDS, Json, Space
 
@@ -50,7 +49,7 @@ def groups(space: Space, words: Words = "", offset: Offset = 0, limit: Limit = 5
     )
     return Json(
         {
-            "groups": [group.to_json() | {"name": song_name(group)} for group in songs.items],
+            "groups": [group.to_json() | {"name": group.name} for group in songs.items],
             "containers": [container.to_json() for container in holders.items],
             "total": songs.total + holders.total,
             "stale": stale,
