@@ -12,7 +12,7 @@ import synthetic
 
 import samesong
 from samesong import matching, tunes
-from samesong.library import database, decisions, neighbours
+from samesong.library import database, decisions, neighbours, scopes
 from samesong.library.recordings import StoredTracks
 from samesong.lyrics.words import GRAM, MEAN_WEIGHT, Words
 
@@ -130,7 +130,7 @@ def plant_scores(folder):
         scores[covers] = 12
         lists.merge(pairs, scores)
         lists.reached[:] = lists.turns + 1
-        neighbours._restart(db, neighbours.WHOLE_LIBRARY, lists)
+        scopes._restart(db, scopes.WHOLE_LIBRARY, lists)
 
 
 def decide(library, count):

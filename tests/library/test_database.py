@@ -19,7 +19,7 @@ import pytest
 
 from samesong import Library, descriptors, matching, tunes
 from samesong.errors import LibraryError, UnavailableError
-from samesong.library import database, neighbours, schema
+from samesong.library import database, schema, scopes
 
 KILLS = 50
 COMMAND = [sys.executable, "-m", "samesong"]
@@ -63,7 +63,7 @@ def test_killed_at_any_moment_it_keeps_its_work_and_ends_the_same(
     for seed in range(6):
         sound = tunes.perform(tunes.invent(seed // 2), semitones=seed % 2, seconds=25)
         tunes.write_wav(music / f"{seed}.wav", *sound)
-    monkeypatch.setattr(neighbours, "TILE", 2)
+    monkeypatch.setattr(scopes, "TILE", 2)
     expected, expected_scores = run("groups", music, "--json").stdout, scores(library)
     assert json.loads(expected)["groups"]
     seconds = {}
@@ -208,7 +208,7 @@ def test_a_removal_in_the_middle_of_grouping(stocked, songs, monkeypatch):
         return score_pairs(*arguments)
 
     monkeypatch.setattr(matching, "score_pairs", meddle)
-    monkeypatch.setattr(neighbours, "TILE", 1)
+    monkeypatch.setattr(scopes, "TILE", 1)
     found = stocked.groups()
     assert (found.tracks, len(found)) == (4, 1)
 

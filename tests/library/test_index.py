@@ -9,7 +9,7 @@ from click.testing import CliRunner
 import samesong
 from samesong import matching
 from samesong.cli import main
-from samesong.library import database, index, neighbours, queries
+from samesong.library import database, index, queries, scopes
 from samesong.matching import ranking, shortlist
 from tests.songs import joined, song
 
@@ -40,7 +40,7 @@ def library(filled, tmp_path, monkeypatch):
     monkeypatch.setattr(shortlist, "FINALISTS_A_PLACE", 0)
     monkeypatch.setattr(shortlist, "PARTNERS", 4)
     monkeypatch.setattr(shortlist, "MOST_UNSHORTLISTED", 20)
-    monkeypatch.setattr(neighbours, "SHORTLISTED_TILE", 20)
+    monkeypatch.setattr(scopes, "SHORTLISTED_TILE", 20)
     return samesong.Library(shutil.copytree(filled, tmp_path / "library"))
 
 
@@ -181,7 +181,7 @@ def test_versions_that_no_shortlist_pairs_meet_through_a_third(library, monkeypa
     monkeypatch.setattr(matching, "survivors", overlook)
     library.groups()
     with database.opened(library.folder) as db:
-        lists = neighbours.furthest(db, neighbours.WHOLE_LIBRARY, np.array(rows), 0.1)
+        lists = scopes.furthest(db, scopes.WHOLE_LIBRARY, np.array(rows), 0.1)
     assert ends[1] in lists.neighbours().indices[ends[0], :2]
     assert not lists.unfollowed().any()
 

@@ -5,7 +5,7 @@ import pytest
 
 from samesong import matching
 from samesong.descriptors import Chromagram, Track
-from samesong.library import database, neighbours
+from samesong.library import database, neighbours, scopes
 from samesong.library.recordings import StoredTracks
 
 COUNT = 60
@@ -30,7 +30,7 @@ class Compared(list):
 def compared(monkeypatch):
     compared = Compared()
     monkeypatch.setattr(matching, "score_pairs", compared.score)
-    monkeypatch.setattr(neighbours, "TILE", 7)
+    monkeypatch.setattr(scopes, "TILE", 7)
     monkeypatch.setattr(neighbours, "SPARE", 4)
     return compared
 
@@ -40,11 +40,11 @@ def add(library, numbers):
     library.add_tracks((f"/made-up/{n}", Track({"hpcp": gram}, float(n))) for n in numbers)
 
 
-def complete(library, name=neighbours.WHOLE_LIBRARY, part=slice(None)):
+def complete(library, name=scopes.WHOLE_LIBRARY, part=slice(None)):
     """Bring a scope up to date, and check it against all the pairs, sorted."""
     with database.opened(library.folder) as db:
         tracks = StoredTracks(db)[part]
-        found = neighbours.complete(db, library.folder, name, tracks, None, library.compute)
+        found = scopes.complete(db, library.folder, name, tracks, None, library.compute)
         numbers = [int(track.duration) for track in tracks]
     for row, number in enumerate(numbers):
         scores = {i: SCORES[number, other] for i, other in enumerate(numbers) if i != row}

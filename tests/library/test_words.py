@@ -14,7 +14,7 @@ import samesong
 from samesong import Library, matching
 from samesong.compute import Compute
 from samesong.errors import UnavailableError
-from samesong.library import neighbours
+from samesong.library import scopes
 from samesong.lyrics import listener
 from samesong.matching import ranking
 from samesong.matching.words import gain
@@ -129,7 +129,7 @@ def test_words_nominate_whatever_the_lists_hold():
 
 def test_a_pair_that_only_words_nominate_is_aligned_once(library, monkeypatch):
     library.add_tracks([("/hymn", song(1, GRACE)), ("/psalm", song(2, GRACE))])
-    monkeypatch.setattr(neighbours, "complete", lambda *_: matching.Neighbours.empty(2))
+    monkeypatch.setattr(scopes, "complete", lambda *_: matching.Neighbours.empty(2))
     aligned, score_pairs = [], matching.score_pairs
     monkeypatch.setattr(matching, "score_pairs", lambda *a: aligned.append(a) or score_pairs(*a))
     unsaved = library.groups(save=False)

@@ -9,18 +9,8 @@ from samesong.matching import phrases, score_pairs
 from samesong.matching.ensemble import ENSEMBLE, PLOT
 from samesong.matching.pieces import cut
 from tests.matching.conftest import version
+from tests.naive import matching as naive
 from tests.songs import song
-
-
-def slow_copies(frames):
-    units = frames / (np.linalg.norm(frames, axis=1, keepdims=True) + 1e-9)
-    size = phrases.PHRASE_FRAMES
-    stacks = np.array([units[at : at + size].ravel() for at in range(len(units) - size + 1)])
-    counts = []
-    for row in stacks @ stacks.T / size:
-        left, right = np.r_[0, row[:-1]], np.r_[row[1:], 0]
-        counts.append(max(((row >= left) & (row >= right) & (row >= phrases.COPY_COSINE)).sum(), 1))
-    return counts
 
 
 def looped(track, seconds):
@@ -38,8 +28,8 @@ def test_copies_equal_the_slow_count(seed):
     bars = random.normal(size=(3, 12, 12))[random.integers(3, size=9)].reshape(-1, 12)
     frames = np.float32(bars + 0.8 * random.normal(size=bars.shape))
     frames[40:55] = 0
-    assert phrases.copies(frames).tolist() == slow_copies(frames)
-    assert max(slow_copies(frames)) > 1
+    assert phrases.copies(frames).tolist() == naive.copies(frames)
+    assert max(naive.copies(frames)) > 1
 
 
 @pytest.mark.parametrize("length", [0, 1, phrases.PHRASE_FRAMES])

@@ -13,7 +13,7 @@ from samesong import descriptors, matching
 from samesong.compute import Compute
 from samesong.descriptors import Track
 from samesong.errors import AudioError
-from samesong.library import decisions, neighbours, scores, words
+from samesong.library import decisions, scopes, scores, words
 from samesong.library.entries import Entry
 from samesong.library.groups import Groups, best_first, present
 from samesong.library.index import Index
@@ -52,7 +52,7 @@ def find(scope: Scope, method: str, index: Index | None, compute: Compute) -> Gr
     if len(files) < 2:
         return present([], [], files, set())
     tracks = StoredTracks(scope.tracks, digests)
-    lists = neighbours.complete(scope.library, scope.folder, scope.name, tracks, index, compute)
+    lists = scopes.complete(scope.library, scope.folder, scope.name, tracks, index, compute)
     only_words: set[tuple[int, int]] = set()
     if method != "default":
         lists = _nominate(method, tracks, lists, files, compute)

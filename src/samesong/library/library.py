@@ -24,9 +24,9 @@ from samesong.library import (
     entries,
     grouping,
     listening,
-    neighbours,
     queries,
     scanning,
+    scopes,
     words,
 )
 from samesong.library.database import opened, snapshot, transaction
@@ -38,6 +38,7 @@ from samesong.library.placing import Placer
 from samesong.library.recordings import RecordingGoneError, StoredTracks, digest_for
 from samesong.library.scanning import PathLike
 from samesong.lyrics import Lyrics
+from samesong.matching.comparable import check_comparable
 
 if TYPE_CHECKING:
     from samesong.audio import Source
@@ -111,6 +112,7 @@ class Library:
         with opened(self.folder, create=True) as db, transaction(db):
             placer = Placer(db)
             for path, track in tracks:
+                check_comparable(track, os.fsdecode(path))
                 absent = scanning.File(scanning.absolute(path), scanning.target(path))
                 placer.keep(scanning.look_at(path) or absent, track)
                 if track.words is not None:
@@ -199,7 +201,7 @@ class Library:
                 added = added.after(listening.listen(db, named, self.lyrics, self.compute))
             elif self.lyrics:
                 listening.mention_unheard(db)
-            name = _scope_name(roots) if paths else neighbours.WHOLE_LIBRARY
+            name = _scope_name(roots) if paths else scopes.WHOLE_LIBRARY
             index = None if exhaustive else self._index
             while True:
                 among = entries.of_files(db, files) if paths else entries.select(db)
@@ -214,7 +216,7 @@ class Library:
         with snapshot(self.folder) as db:
             digests = np.array(StoredTracks(db).digests, np.int64)
             share = matching.scored_share(len(digests))
-            return neighbours.furthest(db, neighbours.WHOLE_LIBRARY, digests, share).pending()
+            return scopes.furthest(db, scopes.WHOLE_LIBRARY, digests, share).pending()
 
     def confirm(self, first: Subject, second: Subject) -> None:
         """Say that two tracks, each an id, a path or a `Track`, are versions of one song.

@@ -12,6 +12,7 @@ from samesong.library.entries import Entry
 from samesong.library.index import Index
 from samesong.library.recordings import StoredTracks
 from samesong.lyrics import Lyrics
+from samesong.matching.comparable import check_comparable
 
 if TYPE_CHECKING:
     from samesong.audio import Source
@@ -44,7 +45,7 @@ def describe(
 ) -> Track:
     """Analyse a query, unless the library has its descriptors, and listen to it likewise."""
     if isinstance(source, Track):
-        return source
+        return check_comparable(source)
     track = _music(db, source, compute)
     if not listening.model(db, lyrics):
         return track

@@ -78,7 +78,7 @@ CREATE TABLE decisions (
     PRIMARY KEY (first, second)
 ) WITHOUT ROWID;
 
--- A disposable cache: see neighbours.py.
+-- A disposable cache: see neighbours.py and scopes.py.
 CREATE TABLE scopes (
     number INTEGER PRIMARY KEY,
     name BLOB NOT NULL UNIQUE,

@@ -32,9 +32,7 @@ def of_pairs(
             db.execute(_DROP_STALE, (matching.SCORING,))
     with progress.task("Comparing", len(new)) as advance, progress.within(advance):
         for some in np.split(new, range(PAIRS_AT_ONCE, len(new), PAIRS_AT_ONCE)):
-            rows, local = np.unique(pairs[some], return_inverse=True)
-            loaded = [tracks[row] for row in rows]
-            scores[some] = matching.score_pairs(loaded, local.reshape(-1, 2), compute)
+            scores[some] = matching.score_pairs(tracks, pairs[some], compute)
             if save:
                 with transaction(db, revises=False):
                     values = [(*keys[pair], float(scores[pair])) for pair in some]

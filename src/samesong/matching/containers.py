@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from samesong.descriptors import Track
-from samesong.matching.ensemble import ENSEMBLE, ON_CPU
-from samesong.matching.evidence import explain
+from samesong.matching.evidence import passages
 
 LONG_SECONDS = 420.0  # a track this long may hold a song and much else
 LONG_RATIO = 1.8  # times the song's length
@@ -48,12 +47,10 @@ def find_containers(
 
 def _places(track: Track, songs: Sequence[Track]) -> NDArray[np.bool_]:
     """Which of the track's seconds match each song."""
-    scorer = ENSEMBLE.prepare([track, *songs], ON_CPU)
-    pairs = np.array([(0, song + 1) for song in range(len(songs))])
     places = np.zeros((len(songs), int(track.duration) + 1), np.bool_)
-    for seconds, alignment in zip(places, scorer.alignments(pairs), strict=True):
-        for span in explain(scorer, alignment, repeats=True).spans:
-            seconds[int(span.query[0]) : int(span.query[1])] = True
+    for seconds, spans in zip(places, passages(track, songs), strict=True):
+        for start, end in spans:
+            seconds[int(start) : int(end)] = True
     return places
 
 

@@ -155,10 +155,8 @@ class Scorer:
         rows, slower = np.arange(len(parts))[:, None], range(1, len(self._ensemble.stretches))
         tempos = np.array([(0, 0), *((s, 0) for s in slower), *((0, s) for s in slower)])
         shifts = likeliest_shifts(self._profiles, parts, self._ensemble.scout.keys)
-        level, priors = (
-            self._run(self._scout, parts, tempos[0], shifts),
-            KEY_PRIORS[: shifts.shape[1]],
-        )
+        level = self._run(self._scout, parts, tempos[0], shifts)
+        priors = KEY_PRIORS[: shifts.shape[1]]
         ranks = np.argsort(-level * priors, axis=1, kind="stable")[:, :TEMPO_KEYS]
         others = [self._run(self._scout, parts, tempo, shifts[rows, ranks]) for tempo in tempos[1:]]
         scores = np.hstack([level[rows, ranks], *others]) * np.tile(priors[ranks], len(tempos))
@@ -207,5 +205,7 @@ class Scorer:
 def score_pairs(
     tracks: Sequence[Track], pairs: Integers, compute: Compute | None = None
 ) -> NDArray[np.float32]:
-    """The score of each row of `pairs`, the same both ways round. It prepares all of `tracks`."""
-    return ENSEMBLE.prepare(tracks, compute or Compute()).score(np.asarray(pairs))["score"]
+    """The score of each row of `pairs`, the same both ways round. Only their tracks are read."""
+    rows, places = np.unique(pairs, return_inverse=True)
+    scorer = ENSEMBLE.prepare([tracks[row] for row in rows.tolist()], compute or Compute())
+    return scorer.score(places.reshape(-1, 2))["score"]

@@ -1,5 +1,6 @@
 """Where two tracks match, in what key and at what tempo, read from the alignment path."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from samesong.alignment import Sequences, Settings, best_path, recurrence_plot
-from samesong.matching.ensemble import ENSEMBLE, PLOT, PLOT_SETTINGS, Scorer
+from samesong.descriptors import Track
+from samesong.matching.ensemble import ENSEMBLE, ON_CPU, PLOT, PLOT_SETTINGS, Scorer
 from samesong.matching.match import Span
 from samesong.matching.pieces import Piece
 from samesong.matching.views import NEARBY_SECONDS, movement
@@ -95,6 +97,13 @@ def explain(scorer: Scorer, alignment: np.void, *, repeats: bool = False) -> Evi
     return Evidence(query, reference, plot, paths, shift)
 
 
+def passages(track: Track, songs: Sequence[Track]) -> list[list[tuple[float, float]]]:
+    """For each song, the starts and ends of where the track plays it, the strongest first."""
+    scorer = ENSEMBLE.prepare([track, *songs], ON_CPU)
+    alignments = scorer.alignments(np.array([(0, song + 1) for song in range(len(songs))]))
+    return [[span.query for span in explain(scorer, a, repeats=True).spans] for a in alignments]
+
+
 def _side(piece: Piece, stretch: float, shift: int) -> Side:
     frames = PLOT.frames(piece.track, stretch)
     raised = np.roll(frames.reshape(-1, 12), shift, axis=1).reshape(frames.shape)
@@ -105,12 +114,12 @@ def _paths(
     plot: NDArray[np.bool_], query: Side, reference: Side, settings: Settings, repeats: bool
 ) -> tuple[Cells, ...]:
     """Take the best path, remove what it explains from the plot, and go on."""
-    passages = [
+    trimmed = [
         _trim(cells, query, reference, settings.window) for cells in _rivals(plot.copy(), settings)
     ]
-    if not passages:
+    if not trimmed:
         return ()
-    path, likeness = max(passages, key=lambda passage: len(passage[0]) * passage[1])
+    path, likeness = max(trimmed, key=lambda passage: len(passage[0]) * passage[1])
     paths = [path]
     for _ in range(MOST_SPANS - 1):
         plot[max(path[0, 0] - settings.window + 1, 0) : path[-1, 0] + 1] = False

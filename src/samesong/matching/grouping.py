@@ -10,17 +10,14 @@ from samesong import progress
 from samesong.descriptors import Track
 from samesong.matching import chance
 from samesong.matching.containers import find_containers
+from samesong.matching.duplicates import same_recordings
 from samesong.matching.linking import SECOND_LINK, Pairs, clusters, forest
 from samesong.matching.neighbours import Neighbours
-from samesong.matching.recording import shared_sound
 from samesong.matching.shortlist import witnessed
 from samesong.matching.verdicts import PAIR_CHANCE
 
 FALSE_SHARE = 0.015  # of the links made, which chance may have made
 LEAST_LINKS = 10  # counted however few are found, or a folder's only cover could seldom pass
-CLIP_SECONDS = 60.0  # a shorter track may score little even against its own recording
-CLIP_CANDIDATES = 3
-SLACK_SECONDS = 3.0  # of sound that one of two duplicates may have more than the other
 
 
 @dataclass(frozen=True)
@@ -58,7 +55,12 @@ def group_bar(tracks: int, links: ArrayLike = 0) -> NDArray[np.float64]:
     return np.asarray(chance.bar(np.minimum(share, PAIR_CHANCE)), np.float64)
 
 
-def _lowest_bar(tracks: int, pairs: Pairs, scores: NDArray[np.float64]) -> float:
+def least_bar(tracks: int) -> float:
+    """The bar if every track has a version. No score under it can link."""
+    return float(group_bar(tracks, tracks / 2))
+
+
+def _earned_bar(tracks: int, pairs: Pairs, scores: NDArray[np.float64]) -> float:
     """The bar rises with the comparisons and falls with the covers found (Benjamini–Hochberg).
 
     Two linked tracks count as one link, however many more they have. `scores` are falling.
@@ -81,10 +83,12 @@ def find_groups(
     Only the tracks with a strong link are read from `tracks`.
     """
     seconds = np.asarray(durations, np.float64)
-    originals, wholes = _same_recordings(tracks, neighbours, seconds, rejected)
+    originals, wholes = same_recordings(
+        tracks, neighbours, seconds, least_bar(len(tracks)), rejected
+    )
     distinct = len(np.unique(originals))
-    pairs, scores = _links(neighbours, originals, float(group_bar(distinct, distinct / 2)))
-    bar = _lowest_bar(distinct, pairs, scores)
+    pairs, scores = _links(neighbours, originals, least_bar(distinct))
+    bar = _earned_bar(distinct, pairs, scores)
     apart = {(int(originals[a]), int(originals[b])) for a, b in rejected}
     sure = originals[np.array([*confirmed], np.int64).reshape(-1, 2)]
     strong = [*wholes.items(), *pairs[scores >= bar].tolist()]
@@ -115,42 +119,6 @@ def find_groups(
                 songs.setdefault(song_of.get(other, other), other)
         holders.append(Container(track, tuple(songs.values())))
     return Grouping(groups, tuple(holders))
-
-
-def _same_recordings(
-    tracks: Sequence[Track],
-    neighbours: Neighbours,
-    seconds: NDArray[np.float64],
-    rejected: Collection[tuple[int, int]],
-) -> tuple[Pairs, dict[int, int]]:
-    """Each track's original, which is itself unless it is a duplicate; and excerpts' wholes."""
-    likely = neighbours.scores >= group_bar(len(seconds), len(seconds) / 2)
-    likely[seconds < CLIP_SECONDS, :CLIP_CANDIDATES] = True
-    pairs, _ = Neighbours(np.where(likely, neighbours.indices, -1), neighbours.scores).links()
-    apart = {frozenset(pair) for pair in rejected}
-    originals, parts = np.arange(len(seconds)), []
-    with progress.task("Finding duplicates", len(pairs)) as advance:
-        for a, b in pairs.tolist():
-            advance(1)
-            if originals[a] != a or originals[b] != b or {a, b} in apart:
-                continue  # so every duplicate has been compared with its original itself
-            first, second = tracks[a], tracks[b]
-            if (overlap := shared_sound(first, second)) and overlap.same_recording:
-                longer = _sound_seconds(first) - _sound_seconds(second)
-                if abs(longer) <= SLACK_SECONDS:
-                    originals[b] = a
-                else:
-                    parts.append((b, a) if longer > 0 else (a, b))
-    # Of several wholes the shortest counts: a clip belongs to its song before the song's concert.
-    parts.sort(key=lambda pair: -seconds[pair[1]])
-    return originals, {int(originals[part]): int(originals[whole]) for part, whole in parts}
-
-
-def _sound_seconds(track: Track) -> float:
-    """From the first sound to the last."""
-    gram = track.descriptors["hpcp"]
-    steps = np.flatnonzero(gram.values.any(axis=1))
-    return float(np.ptp(steps)) * gram.step if len(steps) else 0.0
 
 
 def _links(

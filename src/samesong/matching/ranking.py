@@ -88,11 +88,11 @@ def search(
     """
     if not len(tracks):
         return []
-    (scores,) = scores_against([query], tracks, compute or Compute(), sketches, top)
+    gains, compute = gains or {}, compute or Compute()
+    (scores,) = scores_against([query], tracks, compute, sketches, top)
     bar = search_bar(scores, len(tracks))
-    gains = gains or {}
     if gains:
-        add_gains(scores, query, tracks, gains, compute or Compute())
+        add_gains(scores, query, tracks, gains, compute)
     order = np.argsort(-scores, kind="stable").tolist()
     same = [row for row in order[:SOUNDED] if _same_recording(query, tracks[row])]
     others = [row for row in order[: top + len(same)] if row not in same]

@@ -13,8 +13,8 @@ from samesong.descriptors import Track
 from samesong.descriptors.track import FINGERPRINT_DECIBELS, FINGERPRINT_SECONDS
 from samesong.matching import words
 from samesong.matching.chance import EXCESS_RANGE
-from samesong.matching.ensemble import ENSEMBLE, ON_CPU, score_pairs
-from samesong.matching.evidence import explain
+from samesong.matching.ensemble import ON_CPU, score_pairs
+from samesong.matching.evidence import passages
 from samesong.matching.pieces import Piece, cut, windows
 from samesong.matching.ranking import add_gains, scores_against, search_bar
 from samesong.matching.sketches import Sketch
@@ -61,15 +61,15 @@ def locate(
     """
     if not len(tracks):
         return []
-    parts = windows(recording, WINDOW_SECONDS)
+    parts, compute = windows(recording, WINDOW_SECONDS), compute or Compute()
     bars, nominated = [], []
-    scores = scores_against([part.track for part in parts], tracks, compute or Compute(), sketches)
+    scores = scores_against([part.track for part in parts], tracks, compute, sketches)
     # A few tracks say little about one window's background, but all the windows together do.
     least = PAIR_BAR + float(np.clip(np.median(scores), 0, EXCESS_RANGE[1]))
     for window, row in enumerate(scores):
         bars.append(max(search_bar(row, len(tracks)), least) - LENIENCY)
         if gains := lookup(parts[window].track.words):
-            add_gains(row, parts[window].track, tracks, gains, compute or Compute())
+            add_gains(row, parts[window].track, tracks, gains, compute)
         nominated += [
             (-row[track], window, int(track))
             for track in np.argsort(-row, kind="stable")[:CANDIDATES]
@@ -140,10 +140,8 @@ def _follow(
 
 def _spans(piece: Piece, song: Track) -> list[tuple[float, float]]:
     """Where in the recording a piece matches the song, the strongest first."""
-    scorer = ENSEMBLE.prepare([piece.track, song], ON_CPU)
-    (alignment,) = scorer.alignments(np.array([[0, 1]]))
-    spans = explain(scorer, alignment, repeats=True).spans
-    return [(piece.start + span.query[0], piece.start + span.query[1]) for span in spans]
+    (spans,) = passages(piece.track, [song])
+    return [(piece.start + start, piece.start + end) for start, end in spans]
 
 
 def _overlap(a: Segment, b: Segment) -> float:

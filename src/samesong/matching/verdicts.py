@@ -12,6 +12,7 @@ from samesong.compute import Compute
 from samesong.descriptors import Track
 from samesong.lyrics import Lyrics, listener_for
 from samesong.matching import chance, words
+from samesong.matching.comparable import check_comparable
 from samesong.matching.ensemble import ENSEMBLE, ON_CPU
 from samesong.matching.evidence import Evidence, explain
 from samesong.matching.match import Match, Span, Verdict
@@ -74,7 +75,7 @@ def examine(
 
     def described(source: "Source | Track") -> Track:
         if isinstance(source, Track):
-            return source
+            return check_comparable(source)
         return descriptors.describe(source, lyrics=lyrics, compute=compute)
 
     with ThreadPoolExecutor(min(compute.cores, 2)) as pool:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from samesong.matching import words
-from samesong.matching.grouping import Group, group_bar
+from samesong.matching.grouping import Group, least_bar
 from samesong.matching.linking import Pairs
 from samesong.matching.neighbours import NEIGHBOURS, Neighbours
 
@@ -26,8 +26,8 @@ def add_words(
     count = len(lists.indices)
     pairs, gained = np.array([*gains], np.int64), np.array([*gains.values()], np.float32)
     links, scores = lists.links()
-    _, listed, link = np.intersect1d(pairs @ (count, 1), links @ (count, 1), True, True)
-    unlisted = np.flatnonzero(gained >= group_bar(count, count / 2) - LISTED)
+    _, listed, link = np.intersect1d(pairs @ (count, 1), links @ (count, 1), return_indices=True)
+    unlisted = np.flatnonzero(gained >= least_bar(count) - LISTED)
     unlisted = np.setdiff1d(unlisted, listed)
     music = np.concatenate([scores[link], align(pairs[unlisted])])
     scored = np.concatenate([listed, unlisted])

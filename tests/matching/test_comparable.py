@@ -1,0 +1,49 @@
+import json
+from dataclasses import replace
+
+import pytest
+
+import samesong
+from samesong.errors import InputError
+from samesong.matching.pieces import cut
+from tests.matching.conftest import version
+from tests.songs import song
+
+
+def only(track, *names):
+    return replace(track, descriptors={name: track.descriptors[name] for name in names})
+
+
+@pytest.mark.parametrize("names", [["hpcp"], ["melody"], ["bass"], ["hpcp", "melody"]])
+def test_any_of_the_descriptors_finds_a_version(names):
+    query, cover, stranger = (only(t, *names) for t in (song(1), song(1, take=1), song(2)))
+    assert samesong.compare(query, cover).verdict == "version"
+    assert samesong.compare(query, song(1, take=1)).verdict == "version"
+    assert samesong.compare(query, stranger).verdict == "unrelated"
+
+
+@pytest.mark.parametrize("seconds", [0, 0.7, 3])
+def test_next_to_no_frames_match_nothing(seconds):
+    clip = cut(song(1), 0, seconds).track
+    for other in (clip, song(2)):
+        match = samesong.compare(clip, other)
+        assert json.loads(json.dumps(match.to_json(), allow_nan=False))["verdict"] == "unrelated"
+
+
+def test_a_track_with_only_other_descriptors_is_refused(tmp_path):
+    gram = song(1).descriptors["hpcp"]
+    own, library = samesong.Track({"mine": gram}, 120.0), samesong.Library(tmp_path)
+    for use in (lambda track: samesong.compare(song(1), track), library.search, library.locate):
+        with pytest.raises(InputError, match=r"none of .* hpcp, melody, bass"):
+            use(own)
+    with pytest.raises(InputError, match="/made-up/own has none"):
+        library.add_tracks([("/made-up/song", song(1)), ("/made-up/own", own)])
+    assert library.count() == 0
+
+
+def test_duplicates_are_found_without_harmony(tmp_path):
+    tune, library = only(version(1, 0), "melody"), samesong.Library(tmp_path)
+    padded = replace(tune, duration=tune.duration + 0.01)
+    library.add_tracks([("/made-up/a", tune), ("/made-up/b", padded)])
+    (group,) = library.groups()
+    assert len(group.tracks) == 2 and len(group.versions) == 1
