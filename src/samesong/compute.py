@@ -2,21 +2,15 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any, TypeVar
 
 from samesong.errors import InputError
 
 DEVICES = ("auto", "cpu", "cuda")
 
-MOST_SHARING = 4  # threads in `Compute.map`; more would wait for the interpreter lock
-LEAST_SHARE = 8  # items that are worth handing to one
-
 Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -44,15 +38,6 @@ class Compute:
         if hasattr(os, "sched_getaffinity"):
             return len(os.sched_getaffinity(0))
         return os.cpu_count() or 1
-
-    def map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-        """Small steps around the kernels, shared among this machine's threads."""
-        threads = min(self.cores, MOST_SHARING, len(items) // LEAST_SHARE)
-        if threads < 2:
-            return [work(item) for item in items]
-        shares = (items[first : first + LEAST_SHARE] for first in range(0, len(items), LEAST_SHARE))
-        with ThreadPoolExecutor(threads) as pool:
-            return list(chain.from_iterable(pool.map(lambda some: [*map(work, some)], shares)))
 
 
 def run_ahead(

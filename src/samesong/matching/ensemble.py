@@ -8,20 +8,13 @@ The few pairs that do well get a second look, at their tunes.
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
 
 from samesong import progress
-from samesong.alignment import (
-    Graded,
-    Sequences,
-    Settings,
-    align,
-    key_profiles,
-    likeliest_shifts,
-    quantise,
-)
+from samesong.alignment import Graded, Sequences, Settings, align, key_profiles, likeliest_shifts
 from samesong.compute import Compute
 from samesong.descriptors import Track
 from samesong.matching import chance, phrases
@@ -106,7 +99,7 @@ class Scorer:
         )
         self._profiles = key_profiles(plain)
         self._digests = np.array([zlib.crc32(plain[row].data) for row in range(len(plain))])
-        self.traits = np.array(compute.map(traits, [piece.track for piece in self.pieces]))
+        self.traits = np.array([traits(piece.track) for piece in self.pieces])
 
     def score(self, pairs: Integers) -> Measures:
         return {"score": self.alignments(pairs)["score"].copy()}
@@ -136,7 +129,7 @@ class Scorer:
         swap = self._digests[parts[:, 0]] > self._digests[parts[:, 1]]
         ordered = np.where(swap[:, None], parts[:, ::-1], parts)
         shifts, stretches = self._find_key_and_tempo(ordered)
-        wanted = np.unique(ordered * len(self._ensemble.stretches) + stretches).tolist()
+        wanted = set((ordered * len(self._ensemble.stretches) + stretches).ravel().tolist())
         views = self._views or (self._pack(view, wanted) for view, _ in self._ensemble.views)
         points = np.hstack([self._run(view, ordered, stretches, shifts) for view in views])
         logs = np.log(points + SCORE_FLOOR)
@@ -178,28 +171,19 @@ class Scorer:
         """The second look at each pair whose score is promising."""
         agreements = np.full(len(parts), chance.USUAL_AGREEMENT)
         if view := self._ensemble.traced:
-
-            def look(row: int) -> float:
+            for row in np.flatnonzero(scores > chance.PROMISING[0]):
                 tracks = [self.pieces[piece].track for piece in parts[row]]
                 tempos = [self._ensemble.stretches[stretch] for stretch in stretches[row]]
-                return phrases.agreement(view, tracks, tempos, int(shifts[row]))
-
-            rows = np.flatnonzero(scores > chance.PROMISING[0])
-            agreements[rows] = self._compute.map(look, rows.tolist())
+                agreements[row] = phrases.agreement(view, tracks, tempos, int(shifts[row]))
         return agreements
 
-    def _pack(self, view: View, wanted: Sequence[int] | None = None) -> Sequences:
+    def _pack(self, view: View, wanted: set[int] | None = None) -> Sequences:
         """The forms: each piece at each stretch. One that is not `wanted` is left empty."""
-        stretches = self._ensemble.stretches
-
-        def frames(form: int) -> NDArray[np.uint8]:
-            piece, stretch = divmod(form, len(stretches))
-            pooled = view.frames(self.pieces[piece].track, stretches[stretch])
-            return quantise(pooled, view.settings.window)
-
-        forms, empty = range(len(self.pieces) * len(stretches)), np.empty((0, 12), np.uint8)
-        made = dict(zip(wanted or forms, self._compute.map(frames, wanted or forms), strict=True))
-        return Sequences.join([made.get(form, empty) for form in forms], view.settings)
+        frames = (
+            view.frames(piece.track, stretch) if wanted is None or form in wanted else ()
+            for form, (piece, stretch) in enumerate(product(self.pieces, self._ensemble.stretches))
+        )
+        return Sequences.pack(frames, view.settings)
 
 
 def score_pairs(

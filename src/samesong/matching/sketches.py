@@ -78,8 +78,7 @@ def coarse_scores(
     """`(queries, sketches)` deviations above chance: the best between any pieces of the two."""
     cut = [pieces(query) for query in queries]
     askers = np.repeat(np.arange(len(cut)), list(map(len, cut)))
-    stretched = [(piece.track, s) for parts in cut for piece in parts for s in effort.stretches]
-    forms = compute.map(lambda form: draw(*form), stretched)
+    forms = [draw(piece.track, s) for parts in cut for piece in parts for s in effort.stretches]
     packed = [piece for parts in sketches for piece in parts]
     owners = np.repeat(np.arange(len(sketches)), list(map(len, sketches)))
     scores = np.full((len(queries), len(sketches)), -np.inf, np.float32)
