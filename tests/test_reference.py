@@ -112,7 +112,8 @@ def call(name, target):
 
 def public(owner):
     if owner is errors:
-        names = [error.__name__ for error in errors.SamesongError.__subclasses__()]
+        kinds = errors.SamesongError.__subclasses__()  # other modules add their own
+        names = [kind.__name__ for kind in kinds if kind.__module__ == errors.__name__]
     elif inspect.ismodule(owner):
         names = [
             name for name in owner.__all__ if owner is samesong or name not in samesong.__all__
