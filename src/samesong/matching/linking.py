@@ -2,7 +2,8 @@
 
 The strongest links make a spanning forest. Each of its edges then has to hold: the best other link
 between its two sides, from other tracks, counts for or against it, and two sides of several tracks
-each need such a link. Larger sides need more, since the edge is the best of more tries.
+each need such a link. Larger sides need more, twice over: the edge is the best of more tries, and a
+false one would make more false pairs.
 """
 
 from collections.abc import Collection, Iterator
@@ -126,4 +127,4 @@ def _strength(
         # It fails. Of several that do, the one with the fewest links across is cut first.
         return float((scores[across] >= SECOND_LINK).sum() + score / 100 - 1e6)
     sway = np.clip(second - SECOND_LINK, -SECOND_SWAY, SECOND_SWAY)
-    return float(score + sway - best_of(min(sizes[0] * sizes[1], MOST_TRIES)))
+    return float(score + sway - 2 * best_of(min(sizes[0] * sizes[1], MOST_TRIES)))
