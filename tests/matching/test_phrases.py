@@ -56,6 +56,14 @@ def test_the_tune_raises_a_version_above_a_stranger_on_its_chords():
     assert gains[0] > 2 and gains[1] < 0
 
 
+def test_a_pair_without_a_melody_keeps_its_first_score():
+    takes = (song(1, take=take) for take in range(2))
+    tracks = [replace(take, descriptors={"hpcp": take.descriptors["hpcp"]}) for take in takes]
+    pairs = np.array([[0, 1]])
+    first = replace(ENSEMBLE, traced=None).prepare(tracks, Compute()).score(pairs)["score"]
+    assert score_pairs(tracks, pairs) == first > 5
+
+
 def test_bare_tunes_do_not_gain_by_chance():
     tracks = [version(tune, 0) for tune in range(1, 15)]
     pairs = np.argwhere(np.tri(len(tracks), k=-1))

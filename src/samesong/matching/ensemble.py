@@ -174,7 +174,8 @@ class Scorer:
             for row in np.flatnonzero(scores > chance.PROMISING[0]):
                 tracks = [self.pieces[piece].track for piece in parts[row]]
                 tempos = [self._ensemble.stretches[stretch] for stretch in stretches[row]]
-                agreements[row] = phrases.agreement(view, tracks, tempos, int(shifts[row]))
+                if all(map(phrases.has_melody, tracks)):
+                    agreements[row] = phrases.agreement(view, tracks, tempos, int(shifts[row]))
         return agreements
 
     def _pack(self, view: View, wanted: set[int] | None = None) -> Sequences:

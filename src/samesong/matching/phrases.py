@@ -31,6 +31,10 @@ PHRASE_FRAMES = 10  # two or three bars
 COPY_COSINE = 0.4  # between two phrases of one track that are the same
 
 
+def has_melody(track: Track) -> bool:
+    return "melody" in track.descriptors and bool(track.descriptors["melody"].values.any())
+
+
 def agreement(view: View, tracks: Sequence[Track], stretches: Sequence[float], shift: int) -> float:
     """Along the best paths through the plot of `view`, with the second track raised by `shift`."""
     settings = view.settings
