@@ -49,6 +49,9 @@ class Audio:
         self.warning: str | None = None
 
     def __iter__(self) -> Iterator[Samples]:
+        return ahead(self._blocks(), 0)  # in the main thread, PyAV's resampler can swallow Ctrl-C
+
+    def _blocks(self) -> Iterator[Samples]:
         length = 0
         for rate, run in groupby(self.chunks(), lambda chunk: chunk[1]):
             for block in mono.resample(mono.mix((chunk for chunk, _ in run), rate), rate):
