@@ -72,11 +72,12 @@ def examine(
 ) -> Judgement:
     """What `compare` does, with the plot and the paths kept."""
     listener_for(lyrics, compute)  # load the model once, or fail before the analysis
+    half = compute if lyrics else replace(compute, threads=max(compute.cores // 2, 1))
 
     def described(source: "Source | Track") -> Track:
         if isinstance(source, Track):
             return check_comparable(source)
-        return descriptors.describe(source, lyrics=lyrics, compute=compute)
+        return descriptors.describe(source, lyrics=lyrics, compute=half)
 
     with ThreadPoolExecutor(min(compute.cores, 2)) as pool:
         judgement = judge(*pool.map(described, (query, reference)), compute=compute)
