@@ -109,7 +109,12 @@ def test_from_an_empty_library_to_groups_by_keyboard_with_a_token(page, start, l
     page.keyboard.insert_text(str(songs))
     page.keyboard.press("Enter")
     expect(page.locator("#activity")).to_contain_text("Added 4 tracks")
-    page.get_by_role("link", name="See the groups").press("Enter")
+    onward = page.get_by_role("link", name="See the groups")
+    onward.focus()
+    page.evaluate("dispatchEvent(new Event('hashchange'))")  # as when the library changes
+    until(page, "document.querySelector('main').ariaBusy === 'false'")
+    expect(onward).to_be_focused(timeout=1000)
+    page.keyboard.press("Enter")
     expect(page.locator(".groups h2")).to_have_text(["joy-a"])
     page.keyboard.press("/")
     page.keyboard.insert_text("syne")

@@ -39,7 +39,9 @@ async function show(event) {
   fill(main, content);
   main.ariaBusy = false;
   scrollTo(0, 0);
-  if (event) main.focus({ preventScroll: true });
+  // A view that is only drawn again must not take the focus from elsewhere on the page.
+  if (event?.newURL || (event && document.activeElement === document.body))
+    main.focus({ preventScroll: true });
 }
 
 function trouble(error) {
