@@ -22,9 +22,9 @@ from samesong.descriptors import describe, describe_files
 REPEATS = 3  # of the quick contenders, whose best time counts
 BATCH_FILES = 60
 HOURS = 3
-# The MP3s have no header, so that they can be joined.
+NO_HEADER = {"write_xing": "0", "id3v2_version": "0"}  # so that MP3s can be joined
 FORMATS = {
-    "MP3": ("mp3", "libmp3lame", {"b": "192k"}, {"write_xing": "0", "id3v2_version": "0"}),
+    "MP3": ("mp3", "libmp3lame", {"b": "192k", "abr": "1"}, NO_HEADER),  # ABR: see tests/sounds.py
     "FLAC": ("flac", "flac", {}, {}),
     "AAC": ("m4a", "aac", {"b": "256k", "aac_coder": "fast"}, {}),
 }

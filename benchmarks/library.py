@@ -47,7 +47,8 @@ def stereo_mp3s(sources, work):
     for source, path in zip(sources, paths, strict=False):
         if not path.exists():
             with av.open(source) as old, av.open(path, "w", options=options) as new:
-                stream = new.add_stream("libmp3lame", 44_100, {"compression_level": "9"})
+                coding = {"compression_level": "9", "abr": "1"}  # see tests/sounds.py for why ABR
+                stream = new.add_stream("libmp3lame", 44_100, coding)
                 stream.layout, stream.bit_rate = "stereo", 192_000
                 for frame in old.decode(audio=0):
                     frame.pts = None

@@ -96,7 +96,9 @@ def encode(samples, path):
     random, resampler = np.random.default_rng(0), av.AudioResampler("fltp", "stereo", RATE)
     channels = np.stack([samples, np.roll(samples, 40)])
     with av.open(path, "w") as file:
-        stream = file.add_stream(CODECS[path.suffix[1:]], RATE, layout="stereo", bit_rate=BIT_RATE)
+        codec = CODECS[path.suffix[1:]]
+        coding = {"abr": "1"} if codec == "libmp3lame" else {}  # see tests/sounds.py for why ABR
+        stream = file.add_stream(codec, RATE, coding, layout="stereo", bit_rate=BIT_RATE)
         for block in np.array_split(channels, len(samples) // tunes.SAMPLE_RATE, axis=1):
             frame = av.AudioFrame.from_ndarray(block.copy(), "fltp", "stereo")
             frame.sample_rate = tunes.SAMPLE_RATE

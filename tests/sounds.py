@@ -15,6 +15,11 @@ BARS = [
     (39, 55, 58, 63, 67),
 ]
 
+# At a constant bit rate, the LAME encoder in PyAV 19.2 keeps back about 50 frames and hands them
+# all over when it is flushed. From 128 kbit/s they overflow FFmpeg's buffer of 21 kB, which PyAV
+# reports as a MemoryError. At an average bit rate (ABR) it keeps back only two.
+ENCODER_OPTIONS = {"libmp3lame": {"abr": "1"}}
+
 
 def tone(note, rate, *, seconds=1.0, harmonics=3, vibrato=0.0):
     times = np.arange(round(seconds * rate)) / rate
@@ -42,7 +47,8 @@ def write(path, samples, rate=16000, codec="pcm_s16le", *, tags=(), picture=None
     layout = {1: "mono", 2: "stereo", 6: "5.1", 8: "7.1"}[len(channels)]
     with path.open("wb") as file, av.open(file, "w", **opening) as container:
         container.metadata.update(tags)
-        stream = container.add_stream(codec, rate, layout=layout, options={"strict": "-2"})
+        options = {"strict": "-2"} | ENCODER_OPTIONS.get(codec, {})
+        stream = container.add_stream(codec, rate, layout=layout, options=options)
         if codec == "libmp3lame" and "options" in opening:
             stream.codec_context.qscale = True  # variable bit rate
         else:

@@ -128,7 +128,7 @@ def test_tags_after_wav_samples_are_not_sound(tmp_path, check):
 @pytest.mark.parametrize("frames", [10, 2_000_000])  # under a second, and 14 hours
 def test_wrong_length_in_an_mp3_header(tmp_path, frames):
     data = bytearray(write(tmp_path / "a.mp3", music(44100), 44100, "libmp3lame").read_bytes())
-    struct.pack_into(">I", data, data.index(b"Info") + 8, frames)
+    struct.pack_into(">I", data, data.index(b"Xing") + 8, frames)
     (tmp_path / "a.mp3").write_bytes(data)
     assert describe(tmp_path / "a.mp3").duration == pytest.approx(SECONDS, abs=0.1)
 
