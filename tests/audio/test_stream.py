@@ -12,6 +12,7 @@ import pytest
 
 from samesong import describe
 from samesong.audio import RATE, Audio, stream
+from samesong.descriptors import describe_files
 from samesong.errors import AudioError, InputError
 from tests.sounds import add_picture, likeness, music, tone, write
 
@@ -327,8 +328,18 @@ def test_arrays_of_any_shape_and_type(check):
         (np.zeros((2, 2, 2)), RATE),
         (np.zeros((99, 99)), RATE),
         ("a.mp3", RATE),
+        ([[0.0, 1.0], [0.0]], RATE),
+        b"RIFF\0\0\0\0WAVE",
+        pytest.param(b"\xff" * 50_000, id="content with no NUL"),
+        "a\0.mp3",
+        "\ud800.mp3",
     ],
 )
 def test_misshapen_arguments(source):
     with pytest.raises(InputError):
         describe(source)
+
+
+def test_a_batch_refuses_what_is_no_path():
+    with pytest.raises(InputError, match="NUL"):
+        list(describe_files(["a.mp3", b"RIFF\0"]))

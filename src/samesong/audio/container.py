@@ -10,12 +10,13 @@ from typing import Any, BinaryIO
 import av
 from av.container import InputContainer
 
-from samesong.audio import headers
+from samesong.audio import headers, streams, tags, truncation
+from samesong.audio.decoder import UndecodableError
 from samesong.errors import AudioError
 
-# PyAV 18 refuses a file whose tags are not UTF-8. PyAV 19 does not, and has no such option.
+# PyAV 19 keeps the bytes of a tag that are not UTF-8 as surrogates. PyAV 18 has to be asked to.
 _LENIENT_TAGS: dict[str, Any] = (
-    {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+    {"metadata_errors": "surrogateescape"} if int(av.__version__.split(".")[0]) < 19 else {}
 )
 
 
@@ -26,7 +27,7 @@ class Link:
         self._file, self._path = file, path
         self._start, self._stop = extent.start, min(extent.stop, file.seek(0, os.SEEK_END))
         self._at = self._start
-        self.cut_off = self._stop < extent.stop
+        self.cut_off = self._stop < extent.stop or truncation.lacks_bytes(self)
         # FFmpeg needs the extension where megabytes of cover art come before the sound. The rest of
         # a name could pass for a protocol or a pattern.
         self.name = "audio" + Path(path).suffix.encode("ascii", "ignore").decode()
@@ -34,7 +35,7 @@ class Link:
     def open(self) -> InputContainer:
         """The container, which has an audio stream."""
         options = {"protocol_whitelist": "none"}  # a playlist can reach no URL and no other file
-        if headers.overruns(self._file):
+        if headers.overruns(self):
             options["ignore_length"] = "1"
         self.seek(0)
         container: InputContainer = av.open(self, "r", container_options=options, **_LENIENT_TAGS)
@@ -42,6 +43,10 @@ class Link:
             container.close()
             raise AudioError(self._path, "no audio stream")
         return container
+
+    def tags(self, container: InputContainer) -> dict[str, str]:
+        """Artist and title, from the link's open container and from the whole file's ID3 tags."""
+        return tags.read(container, self._file)
 
     def read(self, size: int) -> bytes:
         if self._at >= self._stop:
@@ -69,29 +74,18 @@ def opened(path: str) -> Iterator[list[Link]]:
             if not file.peek():
                 raise AudioError(path, "the file is empty")
             yield [Link(file, extent, path) for extent in headers.links(file)]
+    except UndecodableError as error:
+        raise AudioError(path, str(error)) from error
     except av.FFmpegError as error:
         raise AudioError(path, "not audio in a known format") from error
     except OSError as error:
         raise AudioError(path, f"cannot be read: {error.strerror}") from error
 
 
-def tags(container: InputContainer) -> dict[str, str]:
-    """Artist and title, where the file has them."""
-    found = container.metadata
-    if all(av.stream.Disposition.attached_pic in s.disposition for s in container.streams.video):
-        found = container.streams.audio[0].metadata | found  # in a film, a title such as "Stereo"
-    lowered = {key.lower(): value for key, value in found.items()}
-    return {
-        key: text
-        for key in ("artist", "title")
-        if (text := lowered.get(key, "").encode(errors="replace").decode().strip())
-    }
-
-
 def lasts(link: Link, seconds: float) -> bool:
     """Whether a link really goes on until `seconds`, found by seeking. It may be open already."""
     with copy(link).open() as container:
-        stream = container.streams.audio[0]
+        stream = streams.main_audio(container)
         if not stream.time_base:
             return False
         end = (stream.start_time or 0) + int(seconds / stream.time_base)

@@ -7,6 +7,9 @@ import numpy as np
 from av.container import InputContainer
 from numpy.typing import NDArray
 
+from samesong.audio import streams, truncation
+from samesong.audio.headers import Readable
+from samesong.audio.padding import trimmed_packets
 from samesong.audio.resampler import Resampler
 
 CHUNK_SAMPLES = 1 << 17  # large enough to hide the cost of a call, small enough to stay in cache
@@ -14,24 +17,35 @@ CHUNK_SAMPLES = 1 << 17  # large enough to hide the cost of a call, small enough
 # Seconds by which a timestamp may run ahead of the samples. Less is jitter, and more is a new
 # clock. In between, sound is missing, and silence takes its place to keep the file's own times.
 MIN_GAP, MAX_GAP = 0.08, 600
-CUT_OFF = 1.0  # seconds short of the stated duration from which a file counts as damaged
+# Seconds from which sound counts as starting late, and silence is put before it. A codec's delay
+# is shorter.
+MIN_LATE_START = 0.25
+# Scrambled packets sometimes decode by chance, to noise, but never this many in a row.
+MIN_RUN = 20
 
-# FFmpeg guesses the duration of these from the bit rate, unless an MP3 has a Xing header.
-_GUESSED_DURATION = {"aac", "ac3", "dts", "eac3", "mp3", "mpeg", "mpegts"}
+PROTECTED = "protected: its sound is encrypted, and cannot be decoded"
+UNDECODABLE = "its sound cannot be decoded: it is damaged, protected or in an unknown codec"
 
 Samples = NDArray[np.float32]
 Chunk = tuple[Samples, int]  # samples as (channels, length), and their rate
 
 
-class Decoder:
-    """Iterate for every sample of the first audio stream, whose format may change midway.
+class UndecodableError(Exception):
+    """A stream has no sound that can be used. The message says why."""
 
+
+class Decoder:
+    """Iterate for every sample of the main audio stream, whose format may change midway.
+
+    Silence is added where sound starts late or is missing, so that times are those of a player.
     `damaged` turns true once a part of the file turns out to be missing or undecodable.
+    Iterating may raise `UndecodableError`, even after it has given samples. `file` is the
+    container's bytes.
     """
 
-    def __init__(self, container: InputContainer) -> None:
-        self._container = container
-        self._stream = container.streams.audio[0]
+    def __init__(self, container: InputContainer, file: Readable) -> None:
+        self._container, self._file, self._format = container, file, container.format.name
+        self._stream = streams.main_audio(container)
         for stream in container.streams:
             if stream is not self._stream:
                 stream.discard = av.stream.Discard.all  # a video's pictures are then not read
@@ -39,15 +53,23 @@ class Decoder:
         self.damaged = False
 
     def __iter__(self) -> Iterator[Chunk]:
-        origin, seconds, timed = None, 0.0, True
-        for frame in self._frames():
+        zero = streams.player_zero(self._container)
+        origin, seconds, timed = None, 0.0, True  # `origin` is the timestamp of the first sample
+        for frame, opens_second_page in self._frames():
             rate = frame.sample_rate
             if timed and (time := frame.time) is not None:
-                gap = 0.0 if origin is None else time - origin - seconds
-                if origin is None or abs(gap) > MAX_GAP:
+                if origin is None:
+                    origin = time - seconds
+                    if zero is not None and origin - zero > MIN_LATE_START:
+                        origin = zero
+                gap = time - origin - seconds
+                # FFmpeg 9 times the first page of an Ogg from 0, even if its clock starts later.
+                offset = opens_second_page and gap > 2 * seconds
+                if abs(gap) > MAX_GAP or (offset and zero is None):
                     origin = time - seconds
                 elif gap > MIN_GAP:
-                    self.damaged = True
+                    # An MP4 lists all of its packets, so a gap between two is meant.
+                    self.damaged |= seconds > 0 and not offset and self._format != streams.MP4
                     yield from self._drain()
                     yield from _silence(round(gap * rate), rate)
                     seconds += gap
@@ -63,39 +85,75 @@ class Decoder:
             if self._queue.samples >= CHUNK_SAMPLES:
                 yield from self._drain()
         yield from self._drain()
-        self.damaged |= seconds < self._promised_seconds() - CUT_OFF
+        end = seconds + max(origin or 0, 0)  # a stated duration may count from timestamp 0
+        self.damaged |= truncation.lacks_seconds(self._container, self._file, end)
 
     def _begin_format(self) -> None:
         self._queue, self._to_float = av.AudioFifo(), Resampler("fltp")
 
-    def _frames(self) -> Iterator[av.AudioFrame]:
-        failed = False  # a failure with no sound after it is usually a tag that the format lacks
-        try:
-            for packet in self._container.demux(self._stream):
-                try:
-                    frames = self._stream.decode(packet)
-                except av.FFmpegError:
-                    failed = True
+    def _frames(self) -> Iterator[tuple[av.AudioFrame, bool]]:
+        """Each frame, and whether it is the first on the second page of an Ogg's sound."""
+        pages: set[int | None] = set()
+        counting = self._format == "ogg"
+        for packet, frames in self._decoded():
+            for frame in frames:
+                if counting:
+                    pages.add(packet.pos)
+                    counting = len(pages) < 2
+                    yield frame, not counting
+                else:
+                    yield frame, False
+
+    def _decoded(self) -> Iterator[tuple["av.Packet[av.AudioStream]", list[av.AudioFrame]]]:
+        """The packets that can be decoded, with their frames. The others are noted as damage."""
+        good = bad = run = longest_run = 0
+        failed, headerless = False, self._format in truncation.HEADERLESS
+        previous = last = b""  # the last two packets that gave sound, in a headerless stream
+        for packet in self._packets():
+            try:
+                frames = self._stream.decode(packet)
+            except av.FFmpegError:
+                data = bytes(packet)
+                if data.startswith((b"ID3", b"TAG")):  # where two files were joined
                     continue
-                if packet.is_corrupt or (failed and frames):
+                bad, run = bad + 1, 0
+                failed = bool(good) or not headerless  # a broadcast may be joined inside a frame
+                # A failure counts as damage only if sound follows: at the end it is usually a tag
+                # that the format lacks. But what begins as a frame does is a frame cut short.
+                self.damaged |= bool(data) and last.startswith(data[:2]) and b"TAG" not in data
+                continue
+            if frames:
+                good, run = good + 1, run + 1
+                longest_run = max(longest_run, run)
+                self.damaged |= failed
+                if headerless and packet.size:
+                    previous, last = last, bytes(packet)
+                yield packet, frames
+        if bad > good and longest_run < MIN_RUN:
+            raise UndecodableError(UNDECODABLE)
+        codec = self._stream.codec_context.codec.canonical_name
+        self.damaged |= truncation.is_partial_frame(codec, last, previous)
+
+    def _packets(self) -> Iterator["av.Packet[av.AudioStream]"]:
+        if not streams.has_decoder(self._stream):
+            raise UndecodableError(UNDECODABLE)
+        may_be_encrypted = self._format == streams.MP4
+        # FFmpeg marks the end of a WAV that was written to a pipe. Its header tells more.
+        trusts_marks = self._format != "wav"
+        try:
+            for packet in trimmed_packets(self._container, self._stream):
+                if may_be_encrypted and packet.has_sidedata("encryption_info"):
+                    raise UndecodableError(PROTECTED)
+                if trusts_marks and packet.is_corrupt:
                     self.damaged = True
-                yield from frames
-        except av.FFmpegError:
-            self.damaged = True
+                yield packet
+        except av.FFmpegError:  # it may be a tag after the sound, if the duration turns out whole
+            self.damaged |= not (self._format in truncation.EXACT and self._stream.duration)
 
     def _drain(self) -> Iterator[Chunk]:
         if self._queue.samples:
             for frame in self._to_float.resample(self._queue.read()):
                 yield np.asarray(frame.to_ndarray(), np.float32), frame.sample_rate
-
-    def _promised_seconds(self) -> float:
-        container, stream = self._container, self._stream
-        has_xing = container.format.name == "mp3" and bool(stream.start_time)
-        if container.format.name in _GUESSED_DURATION and not has_xing:
-            return 0
-        if stream.duration and stream.time_base:
-            return float(stream.duration * stream.time_base)
-        return (container.duration or 0) / av.time_base if len(container.streams) == 1 else 0
 
 
 def _silence(length: int, rate: int) -> Iterator[Chunk]:

@@ -1,7 +1,6 @@
 """Any source to mono blocks at one rate, in bounded memory."""
 
 import logging
-import os
 from collections.abc import Iterator
 from itertools import groupby
 from numbers import Real
@@ -10,13 +9,13 @@ import av
 import numpy as np
 from numpy.typing import ArrayLike
 
-from samesong.audio import RATE, Source, container, mono
+from samesong.audio import RATE, Source, container, mono, path_name
 from samesong.audio.ahead import ahead
-from samesong.audio.decoder import CHUNK_SAMPLES, Chunk, Decoder, Samples
+from samesong.audio.decoder import CHUNK_SAMPLES, UNDECODABLE, Chunk, Decoder, Samples
 from samesong.errors import AudioError, InputError
 
 MAX_HOURS = 12
-MIN_RATE, MAX_RATE = 4_000, 768_000
+MIN_RATE, MAX_RATE = 4_000, 6_144_000  # FFmpeg gives DSD1024 at up to 6.144 MHz
 MAX_CHANNELS = 64
 LOOKAHEAD = 6  # chunks: more than the 15 seconds of sound that analysis takes at a time
 MAX_SAMPLE = 2.0**32  # anything larger is damage, even in an array on the scale of 32-bit integers
@@ -38,12 +37,8 @@ class Audio:
     """
 
     def __init__(self, source: Source, *, overlap: bool = False) -> None:
-        if not isinstance(source, str | bytes | os.PathLike | tuple):
-            raise InputError(
-                f"audio must be a path or (samples, sample_rate), not {type(source).__name__}"
-            )
         self._source, self._lookahead = source, LOOKAHEAD if overlap else 0
-        self.name = "samples" if isinstance(source, tuple) else os.fsdecode(source)
+        self.name = "samples" if isinstance(source, tuple) else path_name(source)
         self.tags: dict[str, str] = {}
         self.duration = 0.0
         self.warning: str | None = None
@@ -91,20 +86,23 @@ class Audio:
                     claimed = (file.duration or 0) / av.time_base
                     if claimed >= limit and container.lasts(link, limit):
                         raise self._too_long()
-                    self.tags = self.tags or container.tags(file)
-                    decoder = Decoder(file)
+                    self.tags = self.tags or link.tags(file)
+                    decoder = Decoder(file, link)
                     for chunk in decoder:
                         empty = False
                         yield chunk
                 if decoder.damaged or link.cut_off:
                     self.warning = _DAMAGED
         if empty:
-            raise AudioError(self.name, "no sound could be decoded")
+            raise AudioError(self.name, UNDECODABLE)
 
     def _array(self, source: tuple[ArrayLike, float]) -> Iterator[Chunk]:
         if len(source) != 2 or not isinstance(source[1], Real) or not np.isfinite(source[1]):
             raise InputError("audio in memory must be a pair of samples and their sample rate")
-        samples, rate = np.atleast_2d(source[0]), round(source[1])
+        try:
+            samples, rate = np.atleast_2d(source[0]), round(source[1])
+        except ValueError as error:
+            raise InputError("every channel must have the same number of samples") from error
         if samples.ndim > 2 or samples.dtype.kind not in "fiu" or min(samples.shape) > MAX_CHANNELS:
             raise InputError(
                 "samples must be real numbers shaped (length,), (length, channels) or "
@@ -121,6 +119,12 @@ class Audio:
             return samples
         self.warning = self.warning or _NOT_NUMBERS
         return np.where(np.abs(samples) < MAX_SAMPLE, samples, np.float32(0))
+
+    def refusal(self, reason: str) -> AudioError:
+        """The error for sound that is too short or silent. If the file is damaged, that is why."""
+        if self.warning == _DAMAGED:
+            reason = "damaged or cut off: too much of it cannot be decoded"
+        return AudioError(self.name, reason)
 
     def _too_long(self) -> AudioError:
         return AudioError(self.name, f"too long: the limit is {MAX_HOURS} hours")

@@ -60,12 +60,12 @@ def analyse(audio: Audio, descriptors: Sequence[str]) -> Track:
         for profile in profiles.values():
             profile.add(spectrum)
     if audio.duration < MIN_SECONDS:
-        raise AudioError(audio.name, f"too short: under {MIN_SECONDS} seconds")
+        raise audio.refusal(f"too short: under {MIN_SECONDS} seconds")
     levels = np.concatenate(peaks, dtype=np.float32)
     loud = chroma.loud(levels)
     sounding = levels > SILENT_STEP * loud
     if loud < SILENT_TRACK or sounding.sum() * chroma.STEP_SECONDS < 1:
-        raise AudioError(audio.name, "silent")
+        raise audio.refusal("silent")
     conditions = chroma.Conditions(
         chroma.tuning(profiles["hpcp"].folded() * sounding[:, None]), sounding
     )

@@ -9,7 +9,7 @@ from queue import SimpleQueue
 from typing import TYPE_CHECKING, TypeVar
 
 from samesong import progress
-from samesong.audio import Audio
+from samesong.audio import Audio, path_name
 from samesong.audio.stream import warn
 from samesong.audio.worker import Worker, WorkerAudio
 from samesong.compute import Compute, run_ahead
@@ -35,7 +35,7 @@ def describe_files(
 ) -> Iterator[tuple[PathLike, Outcome]]:
     """Yield each path, in the order given, with its track or the reason that it has none."""
     paths = list(paths)
-    names = [os.fsdecode(path) for path in paths]
+    names = [path_name(path) for path in paths]
     compute = compute or Compute()
     listener = listener_for(lyrics, compute) if paths else None
     if compute.scheduler is not None:
