@@ -5,10 +5,12 @@ import io
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import unquote
 
 from samesong.errors import InputError
 
 _TOTALS = re.compile(r"((grand )?totals?|sum):?([\t;,| ][-\d.]*)*", re.I)
+_FILE_URL = re.compile(r"file:(?://(?P<host>[^/]*))?(?P<path>/.*)", re.I)
 
 
 @dataclass(frozen=True)
@@ -48,9 +50,29 @@ def read_lines(file: Path) -> list[Line]:
 
 
 def read_paths(file: Path) -> list[Line]:
-    """The lines of a list of paths, plain or M3U, without comments or enclosing quotes."""
+    """The lines of a list of paths, plain or M3U, without comments or enclosing quotes.
+
+    A `file:` URL, as VLC writes them, becomes its path.
+    """
     lines = [line for line in read_lines(file) if not line.text.startswith("#")]
-    return [Line(file, line.number, re.sub(r'^"(.*)"$', r"\1", line.text)) for line in lines]
+    return [
+        Line(file, line.number, path_of(re.sub(r'^"(.*)"$', r"\1", line.text))) for line in lines
+    ]
+
+
+def path_of(location: str) -> str:
+    """The path that a `file:` URL names. Anything else is a path already."""
+    if not (url := _FILE_URL.fullmatch(location)):
+        return location
+    path = percent_decoded(url["path"])
+    if url["host"] and url["host"].lower() != "localhost":  # a network share, or "file://C:/"
+        return f"{'' if url['host'].endswith(':') else '//'}{url['host']}{path}"
+    return re.sub(r"^/(?=[A-Za-z]:/)", "", path)  # a Windows drive
+
+
+def percent_decoded(text: str) -> str:
+    """Text with `%20` and the like undone. Bytes that are not UTF-8 survive, as in `read_text`."""
+    return unquote(text, errors="surrogateescape")
 
 
 def read_table(file: Path) -> list[Line]:

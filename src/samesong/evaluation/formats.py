@@ -12,7 +12,7 @@ from samesong.evaluation.dataset import Dataset, Entry
 from samesong.evaluation.files import FEATURES, SUFFIXES, Finder, folded, spelling
 from samesong.evaluation.numbers import load_arrays
 from samesong.evaluation.tables import is_table, table_entries
-from samesong.lists import Line, read_lines, read_paths, read_table, read_text
+from samesong.lists import Line, percent_decoded, read_lines, read_paths, read_table, read_text
 
 COVERS80_LISTS = ("list1.list", "list2.list")
 
@@ -39,7 +39,8 @@ def read_dataset(source: str | Path, *, root: Path | None = None) -> Dataset:
 def listed_entries(file: Path, finder: Finder) -> Iterator[tuple[Line, Entry]]:
     """The tracks in a list of paths, as MIREX and Covers80 write them. A work is a folder."""
     for line in read_paths(file):
-        files = finder.listed(line.text)
+        # VLC percent-encodes relative paths too, with no sign that it has.
+        files = finder.listed(line.text) or finder.listed(percent_decoded(line.text))
         path = PurePosixPath(line.text.replace("\\", "/"))
         pathlike = len(path.parts) > 1 or path.suffix.lower() in SUFFIXES
         if not files and (not pathlike or "\t" in line.text):

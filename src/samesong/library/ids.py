@@ -6,7 +6,7 @@ from pathlib import Path
 
 from samesong.errors import InputError
 from samesong.library.scanning import PathLike
-from samesong.lists import read_table
+from samesong.lists import path_of, read_table
 
 
 def read_ids(table: Path) -> dict[PathLike, str]:
@@ -25,7 +25,7 @@ def read_ids(table: Path) -> dict[PathLike, str]:
             raise row.error("a row needs a path and a printable id")
         if (name.lower(), path.lower()) == ("id", "path"):
             continue
-        file = _file(table.parent, path)
+        file = _file(table.parent, path_of(path))
         if ids.setdefault(file, name) != name:
             raise row.error(f"{path} already has the id {ids[file]}")
     return ids

@@ -1,0 +1,54 @@
+"""Playlists whose lines are URLs."""
+
+import os
+from urllib.parse import quote
+
+import pytest
+
+from samesong.evaluation import read_dataset
+from samesong.library.ids import read_ids
+from samesong.lists import path_of
+
+NAMES = ["Let It Be/Björk #1.mp3", "Let It Be/100%25.mp3", os.fsdecode(b"Help/caf\xe9.mp3")]
+
+
+@pytest.fixture
+def files(tmp_path):
+    for name in NAMES:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    return [tmp_path / name for name in NAMES]
+
+
+@pytest.mark.parametrize("form", ["URL", "relative and encoded", "plain"])
+def test_a_vlc_playlist(tmp_path, files, form):
+    lines = {
+        "URL": [file.as_uri() for file in files],
+        "relative and encoded": [quote(os.fsencode(name)) for name in NAMES],
+        "plain": NAMES,
+    }[form]
+    text = "#EXTM3U\n" + "".join(f"#EXTINF:9,{n}\n{line}\n" for n, line in enumerate(lines))
+    (tmp_path / "all.m3u8").write_bytes(os.fsencode(text))
+    entries = read_dataset(tmp_path / "all.m3u8").entries
+    assert [entry.files for entry in entries] == [(file,) for file in files]
+    assert [entry.work for entry in entries] == ["let it be", "let it be", "help"]
+
+
+def test_a_table_of_ids_may_hold_urls(tmp_path, files):
+    (tmp_path / "ids.csv").write_text(f"id,path\n7,{files[0].as_uri()}\n")
+    assert read_ids(tmp_path / "ids.csv") == {files[0]: "7"}
+
+
+@pytest.mark.parametrize(
+    ("location", "path"),
+    [
+        ("file:///C:/My%20Music/a.mp3", "C:/My Music/a.mp3"),
+        ("file://C:/a.mp3", "C:/a.mp3"),
+        ("FILE://localhost/music/a%2Bb.mp3", "/music/a+b.mp3"),
+        ("file:/music/a+b.mp3", "/music/a+b.mp3"),
+        ("file://server/share/a.mp3", "//server/share/a.mp3"),
+        ("file:1977%20.mp3", "file:1977%20.mp3"),
+    ],
+)
+def test_the_path_of_a_url(location, path):
+    assert path_of(location) == path
