@@ -54,6 +54,12 @@ def test_arrays_and_npy_files(dataset, tmp_path):
     assert precisions(list("xxyy"), scores={"s": -DISTANCES}) == approx(AP)
 
 
+@pytest.mark.parametrize("kind", ["embeddings", "distances", "scores"])
+def test_ragged_rows_are_refused(kind):
+    with pytest.raises(InputError, match=r"mine: .* rows differ in length"):
+        samesong.evaluate([1, 1, 2, 2], **{kind: {"mine": [[1, 0], [1], [0, 1], [0, 1]]}})
+
+
 def test_embeddings_are_compared_by_cosine():
     vectors = [[1, 0], [90, 9], [0, 1], [1, 0.05]]
     assert precisions([1, 1, 2, 2], embeddings={"e": vectors}) == approx([0.5, 0.5, 0.5, 1 / 3])

@@ -54,7 +54,10 @@ def read_outside(source: Source, kind: Kind, dataset: Dataset, *, name: str) -> 
             source = load_arrays(Path(name)).get("", [])
         else:
             source, row_names, column_names = read_numbers(Path(name))
-    values = np.asarray(source)
+    try:
+        values = np.asarray(source)
+    except ValueError as error:
+        raise InputError(f"{name}: expected a matrix, but its rows differ in length") from error
     if values.ndim != 2 or values.dtype.kind not in "fiub" or not values.size:
         raise InputError(f"{name}: expected a matrix of numbers, not {values.dtype} {values.shape}")
     values = values.astype(np.promote_types(values.dtype, np.float32))
