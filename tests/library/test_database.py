@@ -13,13 +13,13 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 
 import pytest
 
 from samesong import Library, descriptors, matching, tunes
 from samesong.errors import LibraryError, UnavailableError
-from samesong.library import database, schema, scopes
+from samesong.library import database, queries, schema, scopes
 
 KILLS = 50
 COMMAND = [sys.executable, "-m", "samesong"]
@@ -155,6 +155,57 @@ def test_a_read_only_library_answers_and_refuses_changes(stocked, songs, clip, m
             with pytest.raises(LibraryError, match="is read-only, and was not changed"):
                 change()
     assert contents(stocked) == before
+
+
+@contextmanager
+def reading_without_a_lock(library, monkeypatch):
+    """A connection of a user who cannot write the library."""
+    with ExitStack() as stack:
+        with monkeypatch.context() as patch:
+            patch.setattr(database, "is_writable", lambda folder: False)
+            db = stack.enter_context(database.snapshot(library.folder))
+        yield db
+
+
+@pytest.mark.parametrize("ending", ["an answer", "an error", "long work"])
+def test_a_reader_that_a_writer_overtakes_fails_and_says_why(stocked, songs, monkeypatch, ending):
+    endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT 1 FROM n) SELECT count(*) FROM n"
+    with (
+        pytest.raises(LibraryError, match="changed by another user while it was read: try again"),
+        reading_without_a_lock(stocked, monkeypatch) as db,
+    ):
+        stocked.remove(songs / "syne.wav")
+        if ending == "an error":
+            raise sqlite3.DatabaseError("database disk image is malformed")
+        if ending == "long work":
+            db.execute(endless)
+
+
+def test_a_search_that_a_writer_overtakes_can_be_run_again(stocked, songs, monkeypatch):
+    describe, writable = queries.describe, database.is_writable
+
+    def overtaken(*arguments):
+        with monkeypatch.context() as patch:
+            patch.setattr(database, "is_writable", writable)
+            stocked.remove(songs / "joy-b.wav")
+        monkeypatch.setattr(queries, "describe", describe)
+        return describe(*arguments)
+
+    monkeypatch.setattr(queries, "describe", overtaken)
+    monkeypatch.setattr(database, "is_writable", lambda folder: False)
+    with pytest.raises(LibraryError, match="try again"):
+        stocked.search(songs / "joy-a.wav")
+    assert [match.path for match in stocked.search(songs / "joy-a.wav")] == [
+        str(songs / "joy-a.wav")
+    ]
+
+
+def test_a_write_that_is_still_in_the_log_leaves_a_reader_its_answer(stocked, songs, monkeypatch):
+    count, before = "SELECT count(*) FROM files", stocked.count()
+    with ExitStack() as writer, reading_without_a_lock(stocked, monkeypatch) as db:
+        writer.enter_context(database.opened(stocked.folder))  # the last to close empties the log
+        stocked.remove(songs / "syne.wav")
+        assert db.execute(count).fetchone() == (before,)
 
 
 def test_two_processes_add_and_group_at_once(library, songs, tmp_path):

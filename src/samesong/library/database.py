@@ -8,7 +8,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from pathlib import Path
 from sqlite3 import Connection
 
@@ -20,6 +20,7 @@ LOCK = "library.lock"
 OLDEST_SQLITE = (3, 35)  # the first with RETURNING
 PATIENCE = 60.0  # seconds to wait for another writer, whose transactions last milliseconds
 POLL = 1.0  # seconds that SQLite waits at a time, deaf to Ctrl-C
+WATCH_STEPS = 10_000  # of SQLite's, about a millisecond, between looks at a file that is not locked
 
 _DAMAGED = "is damaged ({}), and was left as it is: restore a backup, or add to a new library"
 _CAUSES = {
@@ -51,7 +52,7 @@ def opened(folder: Path, *, create: bool = False) -> Iterator[Connection]:
     try:
         if create and not exists(folder):
             _create(folder)
-        with closing(_open(folder)) if exists(folder) else scratch() as db:
+        with _connected(folder) if exists(folder) else scratch() as db:
             _verify(db, folder)
             yield db
     except sqlite3.DatabaseError as error:
@@ -128,12 +129,51 @@ def _create(folder: Path) -> None:
         raise LibraryError(f"cannot make a library in {folder}: {error.strerror}") from error
 
 
-def _open(folder: Path) -> Connection:
+def _connected(folder: Path) -> AbstractContextManager[Connection]:
     """Even a reader makes a write-ahead log and its index, and must manage where it cannot."""
+    if is_writable(folder):
+        return closing(_open(folder))
+    stamp = _stamp(folder)  # before the log is looked for: a writer may come in between
+    if (folder / f"{FILE}-wal").exists():  # then this reader can take part in the locking
+        return closing(_connect(f"{(folder / FILE).as_uri()}?mode=ro"))
+    return _unlocked(folder, stamp)
+
+
+@contextmanager
+def _unlocked(folder: Path, stamp: tuple[int, ...]) -> Iterator[Connection]:
+    """Read with no lock, and fail if the file has changed since `stamp` was taken.
+
+    A writer that starts meanwhile writes to its log, which does no harm here. When it copies the
+    log into the file, this reader may mix old pages with new: its answer, or its error, is void.
+    """
+
+    def changed() -> bool:
+        return _stamp(folder) != stamp
+
+    overtaken = f"the library in {folder} was changed by another user while it was read: try again"
+    with closing(_connect(f"{(folder / FILE).as_uri()}?immutable=1")) as db:
+        db.set_progress_handler(changed, WATCH_STEPS)  # stops long work early
+        try:
+            yield db
+        except Exception as error:
+            if changed():
+                raise LibraryError(overtaken) from error
+            raise
+    if changed():
+        raise LibraryError(overtaken)
+
+
+def _stamp(folder: Path) -> tuple[int, ...]:
+    """What any write to the file changes. Empty if the file is gone."""
+    try:
+        status = (folder / FILE).stat()
+    except OSError:
+        return ()
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def _open(folder: Path) -> Connection:
     uri = (folder / FILE).as_uri()
-    if not is_writable(folder):
-        logged = (folder / f"{FILE}-wal").exists()
-        return _connect(f"{uri}?mode=ro" if logged else f"{uri}?immutable=1")
     try:
         with ExitStack() as failed:
             db = failed.enter_context(closing(_connect(f"{uri}?mode=rw")))
