@@ -180,6 +180,46 @@ def test_a_name_that_is_not_utf8(client, stocked, tmp_path):
     assert client.get("/api/audio", params={"id": track["id"]}).status_code == 200
 
 
+def test_json_may_name_a_path_that_is_not_utf8(client, songs, tmp_path):
+    path = tunes.write_wav(tmp_path / os.fsdecode(b"caf\xe9.wav"), *tunes.perform("korobeiniki"))
+    job = send_json(client, "POST", "/api/jobs/add", {"path": str(path)}).json()
+    while job["state"] == "running":
+        job = client.get(f"/api/jobs/{job['id']}").json()
+    assert job["result"]["added"] == 1
+    ruling = {"tracks": [str(path), str(songs / "syne.wav")], "decision": "rejected"}
+    assert send_json(client, "PUT", "/api/decisions", ruling).json() == ruling
+
+
+def send_json(client, method, route, body):
+    """With surrogates escaped, which httpx would refuse to encode."""
+    headers = {"Content-Type": "application/json"}
+    return client.request(method, route, content=json.dumps(body), headers=headers)
+
+
+def test_what_would_be_mangled_or_ignored_is_refused(client, songs):
+    syne, sound = str(songs / "syne.wav"), ("a.wav", (songs / "syne.wav").read_bytes())
+    for method, route, body, cause in [
+        ("POST", "jobs/add", {"path": "/music/\ud800"}, "\\ud800"),
+        ("POST", "jobs/add", {"path": "/music/a\0b"}, "NUL"),
+        ("POST", "jobs/locate", {"track": "\udc00"}, "\\udc00"),
+        ("PUT", "decisions", {"tracks": [syne, "\ud83d"], "decision": None}, "\\ud83d"),
+        ("PUT", "decisions", {"tracks": [syne, syne], "decision": "\ud83d"}, "decision"),
+        ("POST", "jobs/search", {"track": syne, "tpo": 3}, "tpo"),
+        ("POST", "jobs/search", {"track": syne, "\ud800": 3}, "body"),
+        ("POST", "jobs/group", {"path": "/music"}, "path"),
+    ]:
+        response = send_json(client, method, f"/api/{route}", body)
+        assert (response.status_code, cause in response.json()["detail"]) == (422, True), body
+    for response, cause in [
+        (client.get("/api/tracks?words=a%00"), "NUL"),
+        (client.get("/api/track?id=%ED%A0%80"), "UTF-8"),
+        (client.get("/api/tracks?limit=1&limit=2"), "twice"),
+        (client.post("/api/search", files=[("file", sound), ("file", sound)]), "one field"),
+        (client.post("/api/search", files={"file": sound}, data={"top": "1"}), "top"),
+    ]:
+        assert (response.status_code, cause in response.json()["detail"]) == (422, True), cause
+
+
 def test_bad_requests_are_told_why(client, songs):
     syne = str(songs / "syne.wav")
     pair = {"query": syne, "reference": syne}
@@ -193,7 +233,7 @@ def test_bad_requests_are_told_why(client, songs):
         (client.post("/api/search"), 422, "file: Field required"),
         (client.get("/api/tracks", params={"limit": 0}), 422, "limit"),
         (client.get("/api/comparison", params=pair | {"start": 999}), 422, "at least 3 seconds"),
-        (client.get("/api/track", params={"id": "a\0b"}), 404, "not a path"),
+        (client.get("/api/track", params={"id": "a\0b"}), 422, "NUL"),
         (client.get("/api/jobs/none"), 404, "no such job"),
         (client.post("/api/jobs/add", json={"path": "Music"}), 422, "give the full path"),
         (

@@ -76,13 +76,19 @@ def show(
 
     server = Server(library, host=host, port=port, names=names, megabytes=megabytes)
     server.stop_on_signals()
-    say(f"Serving {library.folder} at {server.url}")
+    say(f"Serving {library.folder} at {server.page}")
+    needs_token = server.url == server.token_url
+    who = "Everyone needs" if needs_token else "Other users of this machine need"
+    if not server.made_token:
+        say(f"{who} the token: add ?token= and the value of $SAMESONG_TOKEN to that address.")
+    elif sys.stderr.isatty():
+        say(f"{who} the token: {server.token_url}")
+    else:  # this may be a log, which others read
+        say(f"{who} the token. The address with it is in {server.save_token_url()}")
     if not server.is_local:
         say("Whoever has that token can add and hear any audio that you can read. It is sent")
         say("unencrypted: beyond a network that you trust, use a tunnel or an HTTPS proxy.")
-    elif server.url != server.token_url:
-        say(f"Other users of this machine need {server.token_url}")
-        if sys.stderr.isatty() and not headless:  # never with a token, which `ps` would show
-            click.launch(server.url)
+    if sys.stderr.isatty() and not headless and not needs_token:  # `ps` would show a token
+        click.launch(server.url)
     say("Press Ctrl-C to stop.")
     server.run()

@@ -15,6 +15,7 @@ from samesong.errors import AudioError, InputError, SamesongError
 from samesong.web import asking, keeping, schemas
 from samesong.web.guard import Guard, Policy
 from samesong.web.routing import Json
+from samesong.web.validation import check_request
 from samesong.web.workspace import UnknownError, Workspace
 
 STATIC = Path(__file__).with_name("static")
@@ -40,7 +41,10 @@ def create(workspace: Workspace, policy: Policy) -> Guard:
     token = HTTPBearer(auto_error=False, description="Needed by all but the server's own user")
     api = APIRouter(
         prefix="/api",
-        dependencies=[Depends(token)],  # for the description: the guard checks it
+        dependencies=[
+            Depends(token),  # for the description: the guard checks it
+            Depends(check_request),
+        ],
         responses={"4XX": {"model": schemas.Problem}, "5XX": {"model": schemas.Problem}},
     )
     api.include_router(asking.router)

@@ -60,8 +60,8 @@ async def start_search(space: Space, asked: schemas.Search) -> Json:
 
 
 @router.post("/jobs/locate", response_model=schemas.Job, status_code=202)
-async def start_locate(space: Space, asked: schemas.Question) -> Json:
-    """Find the setlist of an upload or a track, with progress."""
+async def start_locate(space: Space, asked: schemas.Search) -> Json:
+    """Find the setlist of an upload or a track, with progress. `top` and `all` have no effect."""
 
     def work() -> Document:
         return _setlist(space, space.recording(asked.track).track)

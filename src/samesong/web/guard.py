@@ -82,7 +82,7 @@ class Guard:
             return
         client, server = request.scope["client"], request.scope["server"]
         if not (self._policy.trusts_owner and client and peers.is_ours(client, server)):
-            advice = "this needs the token that `samesong serve` printed when it started"
+            advice = "this needs a token: $SAMESONG_TOKEN, or the one that `samesong serve` made"
             raise HTTPException(401, advice, {"WWW-Authenticate": "Bearer"})
 
     def _limited(self, request: Request, receive: Receive) -> Receive:

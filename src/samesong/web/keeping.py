@@ -90,7 +90,7 @@ async def start_add(space: Space, asked: schemas.Addition) -> Json:
 
 
 @router.post("/jobs/group", response_model=schemas.Job, status_code=202)
-async def start_group(space: Space) -> Json:
+async def start_group(space: Space, asked: schemas.Body | None = None) -> Json:
     """Group the whole library. Pairs that have been compared before are not compared again."""
     job = space.jobs.start("group", lambda: {"groups": space.browser.regroup()}, space.writer)
     return Json(job.to_json(), 202)

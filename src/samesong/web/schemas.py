@@ -2,11 +2,18 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field
+
+from samesong.web.validation import nameable
 
 Extent = Annotated[tuple[float, float], Field(description="Start and end, in seconds")]
-Id = Annotated[str, Field(description="A track's id or path, or an upload's id")]
+Name = Annotated[str, AfterValidator(nameable)]
+Id = Annotated[Name, Field(description="A track's id or path, or an upload's id")]
 Word = Literal["confirmed", "rejected"]
+
+
+class Body(BaseModel, extra="forbid"):
+    """What a request sends. An unknown field is refused, since it may be a misspelt option."""
 
 
 class Problem(BaseModel):
@@ -130,7 +137,7 @@ class Decisions(BaseModel):
     total: int
 
 
-class Ruling(BaseModel):
+class Ruling(Body):
     tracks: tuple[Id, Id]
     decision: Word | None = Field(description="Null takes a decision back")
 
@@ -151,7 +158,7 @@ class Grouped(BaseModel):
     groups: int
 
 
-class Question(BaseModel):
+class Question(Body):
     track: Id
 
 
@@ -160,8 +167,8 @@ class Search(Question):
     all: bool = Field(False, description="Keep unrelated tracks in the ranking")
 
 
-class Addition(BaseModel):
-    path: str = Field(description="The full path of a folder or a file on the server's machine")
+class Addition(Body):
+    path: Name = Field(description="The full path of a folder or a file on the server's machine")
 
 
 class Job(BaseModel):

@@ -7,6 +7,7 @@ import socket
 from collections.abc import Iterable
 from contextlib import closing
 from ipaddress import ip_address
+from pathlib import Path
 from urllib.parse import quote
 
 import uvicorn
@@ -24,13 +25,16 @@ FAREWELL_SECONDS = 2  # for responses under way: a paused player never reads to 
 class Server:
     """It listens from the moment that it is made, and answers while it runs.
 
-    `url` is the page's address for this user, and `token_url` for anyone else.
+    `page` is the page's address, and `token_url` that address with the token. `url` is the one of
+    them that this user needs. `made_token` is false if the user gave the token.
     """
 
     def __init__(
         self, library: Library, *, host: str, port: int, names: Iterable[str], megabytes: int
     ) -> None:
-        self.token = token = os.environ.get("SAMESONG_TOKEN") or secrets.token_urlsafe(24)
+        given = os.environ.get("SAMESONG_TOKEN")
+        self.token = token = given or secrets.token_urlsafe(24)
+        self.made_token = not given
         if len(token) < SHORTEST_TOKEN or not token.isascii():
             raise InputError(f"SAMESONG_TOKEN must be {SHORTEST_TOKEN} or more ASCII characters")
         self._socket = _listen(host, port)
@@ -46,7 +50,7 @@ class Server:
             upload_bytes=megabytes * MEGABYTE,
         )
         shown = machine if address.is_unspecified else f"[{host}]" if ":" in host else host
-        page = f"http://{shown}:{self.port}/"
+        self.page = page = f"http://{shown}:{self.port}/"
         self.token_url = f"{page}?token={quote(token, safe='')}"
         self.url = page if policy.trusts_owner else self.token_url
         self._workspace = Workspace(library)
@@ -61,6 +65,10 @@ class Server:
                 timeout_graceful_shutdown=FAREWELL_SECONDS,
             )
         )
+
+    def save_token_url(self) -> Path:
+        """Put `token_url` in a private file, which is deleted when the server ends."""
+        return self._workspace.note("address.txt", self.token_url + "\n")
 
     def run(self) -> None:
         """Answer until `stop` or a signal."""

@@ -63,6 +63,13 @@ class Workspace:
             for pool in (self.readers, self.writer):
                 pool.shutdown(cancel_futures=True)
 
+    def note(self, name: str, text: str) -> Path:
+        """Write a file that only this user can read, and that goes when the server ends."""
+        path = Path(self._folder.name, name)
+        path.touch(0o600)
+        path.write_text(text, "utf-8")
+        return path
+
     async def read(self, work: Callable[[], Result]) -> Result:
         return await asyncio.get_running_loop().run_in_executor(self.readers, work)
 
