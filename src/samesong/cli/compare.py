@@ -39,15 +39,15 @@ def compare(
 
     The evidence tells how A differs from B. No library is needed.
     """
+    from samesong.matching.picture import check_place, draw
     from samesong.matching.verdicts import examine
 
     if picture:
         require("matplotlib", extra="plot")
+        check_place(picture)
     judgement = examine(a, b, lyrics=lyrics or False, compute=compute)
     match = judgement.match
     if picture:
-        from samesong.matching.picture import draw
-
         draw(judgement, (_label(a), _label(b)), picture)
     if as_json:
         print_json(match.to_json())

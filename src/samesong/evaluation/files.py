@@ -1,15 +1,13 @@
-"""Files on disk: the one that a list means, and a place for a result."""
+"""The file on disk that a list means."""
 
 import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from samesong.audio import files as audio
-from samesong.errors import InputError
 
 FEATURES = ".h5"
 SUFFIXES = audio.SUFFIXES | {FEATURES}
@@ -71,11 +69,3 @@ class Finder:
             if video := re.search(r"\[([\w-]{11})\]$", parts[-1]):  # as yt-dlp names a download
                 endings[video[1]].append(file)
         return endings
-
-
-def check_writable(file: Path, *, inputs: Iterable[Path] = ()) -> None:
-    """Refuse a bad place for a result now, and not after hours of work."""
-    if file.resolve() in {path.resolve() for path in inputs}:
-        raise InputError(f"{file}: that would overwrite an input")
-    if file.is_dir() or not os.access(file if file.exists() else file.parent, os.W_OK):
-        raise InputError(f"{file}: cannot be written: name a file in a folder that exists")

@@ -9,14 +9,17 @@ from samesong.compute import Compute
 from samesong.errors import InputError, Skipped
 from samesong.evaluation.cache import Cache, CachedCollection
 from samesong.evaluation.dataset import Entry
-from samesong.evaluation.files import Finder, check_writable
+from samesong.evaluation.files import Finder
 from samesong.evaluation.formats import listed_entries
 from samesong.evaluation.tracks import load_tracks
 from samesong.fusion.matrices import unit_range
 from samesong.lyrics import Lyrics
 from samesong.matching.registry import lookup_method
+from samesong.outputs import check_output
 
 UNHEARD = 3.0  # the distance to or from a file that gave no track; others lie from 1 to 2
+
+_SIGNATURE = rb"samesong \S+ \(\S+\)\r?\n1\t"  # how the output begins
 
 
 def run_mirex(
@@ -34,7 +37,8 @@ def run_mirex(
     entries = [entry for _, entry in listed_entries(collection, Finder(collection.parent))]
     rows = _rows(queries, entries, collection)
     cache = Cache(workdir)
-    check_writable(output, inputs=[collection, queries, *(f for e in entries for f in e.files)])
+    inputs = [collection, queries, *(file for entry in entries for file in entry.files)]
+    check_output(output, "a matrix from samesong", _SIGNATURE, inputs=inputs)
     tracks, skipped = load_tracks(entries, chosen.descriptors, cache, compute, lyrics)
     distances = np.full((len(entries), len(entries)), UNHEARD)
     if len(tracks) > 1:

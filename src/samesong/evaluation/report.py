@@ -15,6 +15,7 @@ from samesong.evaluation.ablation import Inputs, stages
 from samesong.evaluation.metrics import Accuracy
 from samesong.evaluation.result import COLUMNS, Evaluation, cells
 from samesong.evaluation.timing import fusion_times
+from samesong.outputs import check_output
 
 WORST_QUERIES = 15
 
@@ -37,6 +38,12 @@ th, td:first-child, .numbers td { white-space: nowrap; }
 .text td + td { overflow-wrap: anywhere; white-space: pre-line; font-size: 13px; min-width: 5rem; }
 .numbers :is(th, td):not(:first-child) { text-align: right; }
 </style>"""
+
+
+def check_report(file: Path, inputs: Iterable[Path]) -> None:
+    """Refuse a place where the report would replace anything but an earlier report."""
+    signature = rb"<!doctype html>.*</style>\s*<title>samesong on "
+    check_output(file, "a report from samesong", signature, inputs=inputs)
 
 
 def write_report(file: Path, result: Evaluation, inputs: Inputs, works: NDArray[np.intp]) -> None:

@@ -15,7 +15,6 @@ from samesong.errors import InputError, Skipped
 from samesong.evaluation.ablation import ablate
 from samesong.evaluation.cache import Cache, CachedCollection
 from samesong.evaluation.dataset import Dataset, Entry
-from samesong.evaluation.files import check_writable
 from samesong.evaluation.formats import read_dataset
 from samesong.evaluation.outside import Kind, Outside, Source, read_outside
 from samesong.evaluation.result import Evaluation
@@ -59,7 +58,9 @@ def evaluate(
         data = Dataset.of_labels("the dataset", dataset)
     if report:
         require("matplotlib", extra="plot")
-        check_writable(Path(report), inputs=[Path(data.source)])
+        from samesong.evaluation.report import check_report
+
+        check_report(Path(report), [file for entry in data.entries for file in entry.files])
     given: dict[Kind, Mapping[str, Source]] = {
         "distances": distances or {},
         "scores": scores or {},

@@ -1,6 +1,7 @@
 """A picture of the evidence: the plot and its paths, between the two tracks' descriptors."""
 
 import os
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,34 @@ from samesong.extras import require
 from samesong.matching.evidence import Side
 from samesong.matching.match import clock
 from samesong.matching.verdicts import Judgement
+from samesong.outputs import check_output
 
 BLOCKS = ("harmony", "melody", "bass")
 PATH_COLOUR = "#e4572e"
 
+# An earlier picture is known as Matplotlib's work at our size: 9 inches square, which is 1170
+# (0x492) pixels or 648 points.
+_SIGNATURE = b"|".join(
+    [
+        rb"\x89PNG.{8}IHDR\0\0\x04\x92\0\0\x04\x92.{,64}Matplotlib",
+        rb'<\?xml.{,400}width="648pt" height="648pt".{,1000}Matplotlib',
+        rb"%PDF(?=.*Matplotlib).*/MediaBox \[ 0 0 648 648 \]",
+    ]
+)
+
+
+def check_place(file: str | os.PathLike[str]) -> Path:
+    """The path to save at, unless that would replace anything but an earlier picture."""
+    path = Path(file)
+    if not path.suffix:  # as Matplotlib would do, after the check
+        path = path.with_name(path.name.rstrip(".") + ".png")
+    check_output(path, "a PNG, SVG or PDF plot from samesong", _SIGNATURE)
+    return path
+
 
 def draw(judgement: Judgement, names: tuple[str, str], file: str | os.PathLike[str]) -> None:
     """Save the picture, in the format that the file's ending names."""
+    file = check_place(file)
     figure = require("matplotlib.figure", extra="plot").Figure((9, 9), 130, layout="constrained")
     match, evidence = judgement.match, judgement.evidence
     query, reference = evidence.query, evidence.reference

@@ -1,10 +1,13 @@
 """Performances as WAV files."""
 
+import re
+import struct
 import wave
 from pathlib import Path
 
 import numpy as np
 
+from samesong.outputs import check_output
 from samesong.tunes.synthesiser import Samples, perform
 
 
@@ -17,9 +20,12 @@ def write_wav(path: Path, samples: Samples, sample_rate: int) -> Path:
 
 
 def write_demo(folder: Path) -> list[Path]:
-    """Write versions of four tunes, and one tune alone, as `TUNE (ARRANGEMENT).wav`."""
+    """Write versions of four tunes, and one tune alone, as `TUNE (ARRANGEMENT).wav`.
+
+    Raises `InputError`, and writes nothing, if a file of the user's has one of those names.
+    """
     folder.mkdir(parents=True, exist_ok=True)
-    paths = []
+    sounds = {}
     for tune, arrangement, semitones, tempo, seconds in (
         ("amazing-grace", "chapel", 0, 0.9, 58),
         ("amazing-grace", "ballad", 5, 1.05, 52),
@@ -35,5 +41,13 @@ def write_demo(folder: Path) -> list[Path]:
         sound = perform(
             tune, semitones=semitones, tempo=tempo, arrangement=arrangement, seconds=seconds
         )
-        paths.append(write_wav(folder / f"{tune} ({arrangement}).wav", *sound))
-    return paths
+        path = folder / f"{tune} ({arrangement}).wav"
+        check_output(path, "a tune from samesong's demo", _signature(*sound))
+        sounds[path] = sound
+    return [write_wav(path, *sound) for path, sound in sounds.items()]
+
+
+def _signature(samples: Samples, sample_rate: int) -> bytes:
+    """The header of `write_wav`'s file: an earlier copy has this very format and length."""
+    fields = (1, sample_rate, 2 * sample_rate, 2, 16, b"data", 2 * len(samples))
+    return rb"RIFF.{18}" + re.escape(struct.pack("<HIIHH4sI", *fields))
