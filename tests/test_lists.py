@@ -34,6 +34,13 @@ def test_a_vlc_playlist(tmp_path, files, form):
     assert [entry.work for entry in entries] == ["let it be", "let it be", "help"]
 
 
+@pytest.mark.parametrize("dash", [" – ", "\u00a0-\u00a0"])
+def test_any_dash_parts_artist_from_title(tmp_path, dash):
+    text = f"#EXTINF:9,A{dash}Help\nx/a.mp3\n#EXTINF:9,B - Help\ny/b.mp3\n"
+    (tmp_path / "all.m3u8").write_text(text, "utf-8")
+    assert [entry.work for entry in read_dataset(tmp_path / "all.m3u8").entries] == ["help"] * 2
+
+
 def test_a_table_of_ids_may_hold_urls(tmp_path, files):
     (tmp_path / "ids.csv").write_text(f"id,path\n7,{files[0].as_uri()}\n")
     assert read_ids(tmp_path / "ids.csv") == {files[0]: "7"}

@@ -143,7 +143,8 @@ def _playlist(file: Path, lines: list[Line], finder: Finder) -> tuple[str, Itera
     titles, title = {}, ""
     for line in lines:
         if line.text.upper().startswith("#EXTINF"):
-            title = folded(line.text.partition(",")[2].split(" - ", 1)[-1].strip())
+            artist_and_title = folded(line.text.partition(",")[2])
+            title = re.split(" [-–—] ", artist_and_title, maxsplit=1)[-1].strip()
         elif not line.text.startswith("#"):
             titles[line.number], title = title, ""
     listed = list(listed_entries(file, finder))
