@@ -15,9 +15,7 @@ from samesong.descriptors.track import (
     FINGERPRINT_SECONDS,
     Track,
 )
-
-Floats = NDArray[np.float32]
-Levels = NDArray[np.uint8] | Floats  # (steps, bands), in a fingerprint's units
+from samesong.matching.relief import BANDS, CONTRAST, MASKING, Floats, Levels, power, relief
 
 SILENCE = 45  # decibels below a track's loudest moment
 EDGE = 2  # steps at each end of a sound, whose levels depend on where it was cut
@@ -28,8 +26,6 @@ CANDIDATES = 8  # offsets to verify, since choruses repeat
 LIKELY = 0.6  # the mean correlation at an offset where all the sound may be shared
 CHANCE = 2.2  # times √steps: a summed correlation that unrelated songs seldom reach
 
-NEAR_MASK = 0.4  # of the power in nearby bands: codecs fill the valleys up to here
-FAR_MASK = 0.05  # of the mean power of all bands: clipping fills them up to here
 EQUALISER_DEGREE = 6  # of the polynomial over the bands that a remaster may add to the levels
 
 STRETCH = 24  # steps (9 s) over which a difference is measured
@@ -37,14 +33,7 @@ MAX_DIFFERENCE = 0.4  # decibels: most copies stay under 0.3, a muted melody mak
 MAX_DRIFT = 0.1  # steps between the offsets of the two halves: a copy at another speed has more
 MIN_CORRELATION = 0.8  # different noises and tones are all much alike, and fail only this
 
-_BANDS = np.arange(FINGERPRINT_BANDS, dtype=np.float32)
-_NEARBY = np.exp(-0.5 * ((_BANDS[:, None] - _BANDS) / 1.5) ** 2)
-_NEARBY /= _NEARBY.sum(axis=0)
-_SAME = np.eye(FINGERPRINT_BANDS, dtype=np.float32)
-_MASKING = _SAME + NEAR_MASK * _NEARBY + FAR_MASK / FINGERPRINT_BANDS
-_CONTRAST = _SAME - _NEARBY
-_CURVES = np.polynomial.chebyshev.chebvander(2 * _BANDS / _BANDS[-1] - 1, EQUALISER_DEGREE)
-_LOG_POWER = float(np.log(10) / 10)  # of a decibel
+_CURVES = np.polynomial.chebyshev.chebvander(2 * BANDS / BANDS[-1] - 1, EQUALISER_DEGREE)
 
 
 @dataclass(frozen=True)
@@ -104,15 +93,6 @@ def _inside(levels: Levels) -> range:
     return range(steps[0] + EDGE, steps[-1] + 1 - EDGE)
 
 
-def _power(levels: Levels) -> Floats:
-    return np.asarray(np.exp(levels * np.float32(FINGERPRINT_DECIBELS * _LOG_POWER)), np.float32)
-
-
-def _relief(levels: Levels) -> Floats:
-    """Each band's decibels above the nearby bands, once the valleys are filled in."""
-    return np.asarray(np.log(_power(levels) @ _MASKING) @ (_CONTRAST / _LOG_POWER), np.float32)
-
-
 def _places(short: Levels, long: Levels) -> list[float]:
     """The fractional steps of `long` at which `short` may begin."""
     audible = _audible(short)[1:-1]
@@ -133,7 +113,7 @@ def _places(short: Levels, long: Levels) -> list[float]:
 
 def _changes(levels: Levels) -> Floats:
     """The direction in which every other band moves over two steps, `(bands / 2, steps - 2)`."""
-    bands = _relief(levels).T[::2]
+    bands = relief(levels).T[::2]
     changes: Floats = np.subtract(bands[:, 2:], bands[:, :-2], order="C")
     changes /= np.sqrt(np.square(changes).sum(axis=0) + FINGERPRINT_DECIBELS**2)
     return changes
@@ -144,7 +124,7 @@ def _verify(short: Levels, long: Levels, place: float) -> _Agreement | None:
     other = _interpolate(long, place, len(short))
     heard = _audible(short) | _audible(other)
     other += _equaliser(short[heard], other[heard])
-    ours, theirs = _relief(short) * heard[:, None], _relief(other) * heard[:, None]
+    ours, theirs = relief(short) * heard[:, None], relief(other) * heard[:, None]
     gaps, slopes = ours - theirs, np.gradient(ours + theirs, axis=0) / 2
     stretch, lag = min(STRETCH, len(short)), _lag(gaps, slopes)
     differences = _differences(gaps - lag * slopes, stretch)
@@ -177,9 +157,9 @@ def _interpolate(levels: Levels, start: float, steps: int) -> Floats:
 def _equaliser(wanted: Levels, levels: Floats) -> Floats:
     """The smooth curve that takes levels closest to those wanted, in the peaks that they share."""
     gaps = wanted - levels
-    ours, theirs = (power / (power @ _MASKING) for power in map(_power, (wanted, levels)))
+    ours, theirs = (own / (own @ MASKING) for own in map(power, (wanted, levels)))
     weights = ours * theirs
-    misfits = np.einsum("sb,sb->s", weights, np.square(gaps @ _CONTRAST))
+    misfits = np.einsum("sb,sb->s", weights, np.square(gaps @ CONTRAST))
     weights /= (1 + misfits / np.einsum("sb->s", weights))[:, None] ** 2
     trust = np.einsum("sb->b", weights) + 1e-20
     means = np.einsum("sb,sb->b", weights, gaps) / trust
