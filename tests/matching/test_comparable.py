@@ -4,8 +4,12 @@ from dataclasses import replace
 import pytest
 
 import samesong
+from samesong.compute import Compute
 from samesong.errors import InputError
+from samesong.matching.collection import Collection
+from samesong.matching.ensemble import ENSEMBLE, GRADED
 from samesong.matching.pieces import cut
+from samesong.matching.views import JOINT, View
 from tests.matching.conftest import version
 from tests.songs import song
 
@@ -41,6 +45,31 @@ def test_a_track_with_only_other_descriptors_is_refused(tmp_path):
     with pytest.raises(InputError, match="/made-up/own has none"):
         library.add_tracks([("/made-up/song", song(1)), ("/made-up/own", own)])
     assert library.count() == 0
+
+
+def with_view(*names):
+    view = replace(GRADED, weights=tuple((name, 1.0) for name in names))
+    return replace(ENSEMBLE, views=(*ENSEMBLE.views, (view, 0.25)))
+
+
+@pytest.mark.parametrize(
+    ("comparison", "lacking"),
+    [
+        (with_view("cochlear"), "cochlear"),
+        (with_view("hpcp", "mine"), "mine"),
+        (with_view("bass"), "bass"),
+        (replace(ENSEMBLE, traced=View((*JOINT, ("beat", 1.0)))), "beat"),
+        (View((("mine", 1.0),)), "mine"),
+        (View((("bass", 1.0),)), "bass"),
+    ],
+)
+def test_a_view_whose_descriptor_a_track_lacks_is_an_error(comparison, lacking):
+    assert lacking in comparison.descriptors
+    gram = song(1).descriptors["hpcp"]
+    whole = replace(song(1), descriptors={**song(1).descriptors, lacking: gram})
+    assert Collection([whole, whole]).scores(comparison)
+    with pytest.raises(InputError, match=f"needs {lacking}, which a track lacks"):
+        comparison.prepare([whole, only(song(2), "hpcp", "melody")], Compute())
 
 
 def test_duplicates_are_found_without_harmony(tmp_path):

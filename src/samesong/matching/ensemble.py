@@ -49,10 +49,18 @@ class Ensemble:
     traced: View | None
 
     @property
+    def _all_views(self) -> list[View]:
+        return [self.scout, *(view for view, _ in self.views), *filter(None, [self.traced])]
+
+    @property
     def descriptors(self) -> tuple[str, ...]:
-        return self.scout.descriptors
+        """Those of all its views."""
+        return tuple(dict.fromkeys(name for view in self._all_views for name in view.descriptors))
 
     def prepare(self, tracks: Sequence[Track], compute: Compute) -> "Scorer":
+        """Raises `InputError` if a track lacks a descriptor that a view needs."""
+        for view in self._all_views:
+            view.check(tracks)
         return Scorer(self, tracks, compute)
 
 
@@ -62,7 +70,7 @@ PLOT_SETTINGS = Settings(6, 0.05, 0.35, 0.35)
 PLOT = View(JOINT, PLOT_SETTINGS, seconds=0.33)
 GRADED = View(TUNEFUL, Graded(1, 0.28, 0.2), contrast=0.4)
 # The tune alone tells a cover from another song on the same chords, such as a twelve-bar blues.
-TUNE = View((("melody", 1.0),), Graded(2, 0.3, 0.2), seconds=0.33, contrast=0.4)
+TUNE = View((("melody", 1.0),), Graded(2, 0.3, 0.2), seconds=0.33, contrast=0.4, optional=True)
 ENSEMBLE = Ensemble(
     SCOUT, ((PLOT, 0.5), (GRADED, 0.25), (TUNE, 0.25)), (1.0, 1.25, 1.6), traced=PLOT
 )

@@ -1,7 +1,7 @@
 """A view is a descriptor, or several side by side, with the settings to align it."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from samesong.alignment import Graded, Sequences, Settings, align, key_profiles, likeliest_shifts
 from samesong.compute import Compute
-from samesong.descriptors import FRAME_SECONDS, Track
+from samesong.descriptors import DEFAULT_DESCRIPTORS, FRAME_SECONDS, Track
+from samesong.errors import InputError
 from samesong.jit import lean_kernel, step
 
 JOINT = (("hpcp", 1.0), ("melody", 0.5), ("bass", 0.4))  # the weights of all three descriptors
@@ -24,7 +25,8 @@ class View:
 
     Frames last `seconds`. A pair scores its best over its `keys` likeliest keys. With `contrast`,
     each frame loses that share of the mean of those around it, and then the track's own mean: what
-    is left is how the music moves.
+    is left is how the music moves. A track may lack all the descriptors of an `optional` view,
+    which then sees silence.
     """
 
     weights: tuple[tuple[str, float], ...]
@@ -32,10 +34,26 @@ class View:
     seconds: float = FRAME_SECONDS
     keys: int = 1
     contrast: float = 0.0
+    optional: bool = False
 
     @property
     def descriptors(self) -> tuple[str, ...]:
         return tuple(name for name, _ in self.weights)
+
+    def check(self, tracks: Iterable[Track]) -> None:
+        """Raise `InputError` if a track lacks a descriptor, which would be read as silence.
+
+        The default descriptors stand in for each other: a track needs only one of the view's.
+        """
+        for track in () if self.optional else tracks:
+            missing = [name for name in self.descriptors if name not in track.descriptors]
+            if len(missing) < len(self.descriptors):
+                missing = [name for name in missing if name not in DEFAULT_DESCRIPTORS]
+            if missing:
+                raise InputError(
+                    f"a view needs {', '.join(missing)}, which a track lacks: "
+                    f"it has {', '.join(track.descriptors) or 'no descriptors'}"
+                )
 
     def frames(self, track: Track, stretch: float = 1.0) -> NDArray[np.float32]:
         """The track's frames, each `stretch` times as long. A descriptor it lacks is silent."""
@@ -55,6 +73,7 @@ class View:
         return joint
 
     def prepare(self, tracks: Sequence[Track], compute: Compute) -> "Aligner":
+        self.check(tracks)
         return Aligner(self, tracks, compute)
 
 
