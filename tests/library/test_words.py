@@ -121,7 +121,8 @@ def test_words_nominate_whatever_the_lists_hold():
     tracks = [song(1, GRACE), song(2, GRACE), song(3, RANGE)]
     gains = {(0, 1): gain(tracks[0].words, tracks[1].words)}
     align = partial(matching.score_pairs, tracks)
-    lists, only_words = matching.add_words(matching.Neighbours.empty(3), gains, align)
+    empty = matching.Neighbours.empty(3)
+    lists, only_words = matching.add_words(empty, gains, align, tracks.__getitem__)
     assert lists.indices[:, 0].tolist() == [1, 0, -1]
     assert lists.scores[0, 0] == pytest.approx(samesong.compare(*tracks[:2]).score)
     assert only_words == {(0, 1)}

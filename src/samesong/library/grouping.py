@@ -59,7 +59,7 @@ def find(scope: Scope, method: str, index: Index | None, compute: Compute) -> Gr
     elif scope.lyrics and (gains := words.pair_gains(scope.tracks, digests)):
         save = scope.folder is not None
         align = partial(scores.of_pairs, scope.library, tracks, save=save, compute=compute)
-        lists, only_words = matching.add_words(lists, gains, align)
+        lists, only_words = matching.add_words(lists, gains, align, partial(words.sung, tracks))
     rows = {digest: row for row, digest in enumerate(digests)}
     decided = {
         (rows[first], rows[second]): same

@@ -140,7 +140,7 @@ def _ranked(
         tracks,
         top=top,
         keep_unrelated=keep_unrelated,
-        gains=words.Lookup(tracks.db, tracks.digests)(query.words),
+        gains=words.query_gains(tracks, query),
         sketches=_sketches(tracks, index),
         compute=compute,
     )

@@ -9,15 +9,21 @@ others whose gain with it is over its `floor`, which rises to keep them few.
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import permutations
 from sqlite3 import Connection
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from samesong import lyrics, progress
+from samesong.descriptors import Track
 from samesong.lyrics import Words
 from samesong.lyrics.words import GRAM
+
+if TYPE_CHECKING:
+    from samesong.library.recordings import StoredTracks
 
 NOMINEES = 32  # of one query: those whose words are most alike
 SPARE = 16  # more are kept, so that most removals cost no lookup
@@ -74,6 +80,19 @@ def load(db: Connection, digest: int) -> Words | None:
         return None
     query = "SELECT hash, weight, second FROM grams WHERE recording = ? ORDER BY 1, 2, 3"
     return Words(np.array(db.execute(query, heard[:1]).fetchall(), GRAM))
+
+
+def sung(tracks: "StoredTracks", row: int) -> Track:
+    """A stored track with its words."""
+    return replace(tracks[row], words=load(tracks.db, tracks.digests[row]))
+
+
+def query_gains(tracks: "StoredTracks", query: Track) -> dict[int, float]:
+    """What the query's words add to the tracks that they nominate, shared passages aside."""
+    from samesong.matching.words import pair_gain
+
+    nominated = Lookup(tracks.db, tracks.digests)(query.words)
+    return {row: pair_gain(query, sung(tracks, row)) for row in nominated}
 
 
 class Lookup:

@@ -6,9 +6,9 @@ import numpy as np
 
 from samesong.audio import RATE
 from samesong.lyrics.mel import Floats
+from samesong.lyrics.words import WINDOW_SECONDS
 
-# Half of what Whisper was trained on: a second costs a third less, and fewer lines are skipped.
-SECONDS = 15
+SECONDS = WINDOW_SECONDS
 SONG_WINDOWS = 8
 SONG_SECONDS = 600  # anything longer holds several songs, and is sampled evenly
 INTRO = 0.06  # of a song

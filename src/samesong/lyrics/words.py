@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 # `second` is the middle of the window in which the n-gram was heard.
 GRAM = np.dtype([("hash", "<u4"), ("weight", "u1"), ("second", "<u2")])
 MEAN_WEIGHT = 16  # of a usual n-gram; rarer ones weigh more
+# Half of what Whisper was trained on: a second costs a third less, and fewer lines are skipped.
+WINDOW_SECONDS = 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,3 +33,11 @@ class Words:
         grams = self.grams[(self.grams["second"] >= start) & (self.grams["second"] <= end)]
         grams["second"] -= int(start)
         return Words(grams)
+
+    def outside(self, intervals: NDArray[np.float64]) -> "Words":
+        """Those whose windows touch none of the rows of (start, end) in seconds."""
+        starts, ends = intervals.T
+        middles, reach = self.grams["second"][:, None], WINDOW_SECONDS / 2
+        return Words(
+            self.grams[~((middles > starts - reach) & (middles < ends + reach)).any(axis=1)]
+        )

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from samesong.descriptors import Track
 from samesong.matching.evidence import passages
+from samesong.matching.silence import sound_seconds
 
 LONG_SECONDS = 420.0  # a track this long may hold a song and much else
 LONG_RATIO = 1.8  # times the song's length
@@ -23,24 +24,33 @@ def find_containers(
     partners: Mapping[int, Sequence[int]],
     related: set[tuple[int, int]],
 ) -> set[int]:
-    """`partners` are each track's strong matches, best first; `related` has every likely pair."""
+    """`partners` are each track's strong matches, best first; `related` has every likely pair.
+
+    A track's length is its seconds of sound, so padding makes no medley. A clip need not be read.
+    """
+    seconds = durations.copy()
+    for track in partners:
+        if durations[track] >= SONG_SECONDS:
+            seconds[track] = sound_seconds(tracks[track])
     found: set[int] = set()
-    for track in sorted(partners, key=lambda track: (-durations[track], track)):
+    for track in sorted(partners, key=lambda track: (-seconds[track], track)):
         others = [other for other in partners[track] if other not in found]
-        long = durations[track] >= LONG_SECONDS
+        long = seconds[track] >= LONG_SECONDS
         songs: list[int] = []  # one of each set of related partners
         for other in others:
-            if (long or durations[other] >= SONG_SECONDS) and related.isdisjoint(
+            if (long or seconds[other] >= SONG_SECONDS) and related.isdisjoint(
                 (min(song, other), max(song, other)) for song in songs
             ):
                 songs.append(other)
         dwarfs = long and all(
-            durations[track] >= LONG_RATIO * durations[other] >= LONG_RATIO * SONG_SECONDS
+            seconds[track] >= LONG_RATIO * seconds[other] >= LONG_RATIO * SONG_SECONDS
             for other in others
         )
         if len(songs) > 1 or (songs and dwarfs):
             places = _places(tracks[track], [tracks[song] for song in songs[:WITNESSES]])
-            if (dwarfs and places.mean(axis=1).max() < LONG_SHARE) or _apart(places):
+            if (dwarfs and places.sum(axis=1).max() < LONG_SHARE * seconds[track]) or _apart(
+                places
+            ):
                 found.add(track)
     return found
 

@@ -2,7 +2,8 @@
 
 A coarse view scouts for the key and the tempo. Finer views are then aligned there only, and the
 mean logarithm of all their scores is standardised against what chance gives two such tracks.
-The few pairs that do well get a second look, at their tunes.
+The few pairs that do well get a second look, at their tunes. If they share a passage of the very
+same sound, such as a jingle, they are scored again without it.
 """
 
 import zlib
@@ -18,7 +19,14 @@ from samesong.alignment import Graded, Sequences, Settings, align, key_profiles,
 from samesong.compute import Compute
 from samesong.descriptors import Track
 from samesong.matching import chance, phrases
-from samesong.matching.pieces import pieces
+from samesong.matching.passages import (
+    Passages,
+    is_in_a_loop,
+    longest,
+    share_no_sound,
+    shared_passages,
+)
+from samesong.matching.pieces import Piece, pieces
 from samesong.matching.traits import traits
 from samesong.matching.views import JOINT, Measures, View
 
@@ -33,6 +41,20 @@ WEAKEST_VIEW = 2.3
 BATCH_PAIRS = 1 << 14  # scored at a time, which bounds the lists of jobs
 WHOLESALE_PAIRS = 8  # for each piece, from which it is aligned at most of its tempos
 ON_CPU = Compute(device="cpu")  # for a few pairs, which are not worth sending anywhere
+
+# Pairs are searched for a shared passage from the first score if they align in about the same key,
+# since a jingle that scores little can still win the key search from a weak cover. In other keys a
+# jingle can only lengthen a cover's spans, so the second score spares the work for most strangers.
+SEARCHED_FROM = 2.5, 3.5
+SAME_KEY = (11, 0, 1)  # shifts: each track has its own tuning, which may round a passage either way
+RESCORED_PAIRS = 64  # at a time, since each has pieces of its own
+# A shared passage is an excerpt of a song, as in a medley, if it is long and matches the rest of
+# either track. A jingle matches neither, and a sample is short.
+EXCERPT_SECONDS = 25.0  # or half of the shorter track, if that is less
+EXCERPT_SCORE = 2.75  # in the same key and tempo, as 2 in 9,800 unrelated excerpts did
+# The sentences of one voice share their intonation, so minutes of it align like a song's versions.
+SPEECH_TUNELESS = 0.2  # the last of the `traits`: speech has 0.3 to 1, and whole songs have 0
+SPEECH_SCORE = chance.HIGH_SCORE
 
 
 @dataclass(frozen=True)
@@ -61,7 +83,7 @@ class Ensemble:
         """Raises `InputError` if a track lacks a descriptor that a view needs."""
         for view in self._all_views:
             view.check(tracks)
-        return Scorer(self, tracks, compute)
+        return Scorer(self, [pieces(track) for track in tracks], compute)
 
 
 TUNEFUL = (("hpcp", 1.0), ("melody", 0.9), ("bass", 0.4))
@@ -77,7 +99,7 @@ ENSEMBLE = Ensemble(
 
 # How a pair aligned. `pieces` and `stretches` are the query's and the reference's numbers in
 # `Scorer.pieces` and `Ensemble.stretches`; `strength` is the score before it is standardised,
-# and `agreement` is from the second look.
+# and `agreement` is from the second look. If `trimmed`, the pieces' shared passages were left out.
 ALIGNMENT = np.dtype(
     [
         ("score", "f4"),
@@ -86,16 +108,18 @@ ALIGNMENT = np.dtype(
         ("shift", "i1"),
         ("pieces", "i4", 2),
         ("stretches", "i1", 2),
+        ("trimmed", "?"),
     ]
 )
 
 
 class Scorer:
-    """Tracks made ready for an ensemble."""
+    """Tracks made ready for an ensemble. `cut` has the pieces of each."""
 
-    def __init__(self, ensemble: Ensemble, tracks: Sequence[Track], compute: Compute) -> None:
+    def __init__(
+        self, ensemble: Ensemble, cut: Sequence[Sequence[Piece]], compute: Compute
+    ) -> None:
         self._ensemble, self._compute = ensemble, compute
-        cut = [pieces(track) for track in tracks]
         self.pieces = [piece for parts in cut for piece in parts]
         self._counts = np.array([len(parts) for parts in cut], np.int64)
         self._firsts = np.cumsum(self._counts) - self._counts
@@ -127,10 +151,63 @@ class Scorer:
             for first in range(0, len(parts), BATCH_PAIRS):
                 last = first + BATCH_PAIRS
                 found[first:last] = self._align(parts[first:last])
+                self._leave_out_passages(found[first:last])
+                self._limit_speech(found[first:last])
                 advance(int(starts.searchsorted(last) - starts.searchsorted(first)))
         best: NDArray[np.void] = found[np.lexsort((-found["score"], pair))[starts]]
         best["score"] -= chance.best_of(tries)
         return best
+
+    def aligned(self, alignment: np.void) -> list[Piece]:
+        """The query's and the reference's piece, as they were for one of the `alignments`."""
+        pair = [self.pieces[piece] for piece in alignment["pieces"]]
+        shared = alignment["trimmed"] and shared_passages(pair[0].track, pair[1].track)
+        return _remainders(pair, shared) if shared else pair
+
+    def _leave_out_passages(self, found: NDArray[np.void]) -> None:
+        """Where two pieces share a passage, replace their alignment by that of what is left."""
+        least = np.where(np.isin(found["shift"], SAME_KEY), *SEARCHED_FROM)
+        rows = np.flatnonzero(found["score"] > least)
+        for some in np.split(rows, range(RESCORED_PAIRS, len(rows), RESCORED_PAIRS)):
+            trimmed, remainders = [], []
+            for row in some:
+                pair = [self.pieces[piece] for piece in found["pieces"][row]]
+                shared = shared_passages(pair[0].track, pair[1].track)
+                if shared and not self._is_excerpt(pair, shared):
+                    trimmed.append(row)
+                    remainders += _remainders(pair, shared)
+            if trimmed:
+                again = self._align_in_twos(remainders)
+                again["pieces"], again["trimmed"] = found["pieces"][trimmed], True
+                found[trimmed] = again
+
+    def _limit_speech(self, found: NDArray[np.void]) -> None:
+        """Two tuneless pieces score at most `SPEECH_SCORE`, unless they hold one recording."""
+        tuneless = self.traits[found["pieces"], -1].min(axis=1) >= SPEECH_TUNELESS
+        for row in np.flatnonzero(tuneless & (found["score"] > SPEECH_SCORE)):
+            first, second = (self.pieces[piece].track for piece in found["pieces"][row])
+            if found["trimmed"][row] or share_no_sound(first, second):
+                found["score"][row] = SPEECH_SCORE
+
+    def _is_excerpt(self, pair: Sequence[Piece], shared: Passages) -> bool:
+        """Whether the shared sound belongs to the song of one piece, which plays it again."""
+        if longest(shared) < min(EXCERPT_SECONDS, *(piece.track.duration / 2 for piece in pair)):
+            return False
+        if any(map(is_in_a_loop, (piece.track for piece in pair), shared)):
+            return True  # the repeats are shared too, so none is left to match below
+        parts = [
+            part
+            for piece, places in zip(pair, shared, strict=True)
+            for part in (piece.only(places), piece.without(places))
+        ]
+        found = self._align_in_twos(parts)
+        unchanged = (found["shift"] == 0) & ~found["stretches"].any(axis=1)
+        return bool((found["score"][unchanged] >= EXCERPT_SCORE).any())
+
+    def _align_in_twos(self, parts: Sequence[Piece]) -> NDArray[np.void]:
+        """The first piece with the second, the third with the fourth, and so on."""
+        scorer = Scorer(self._ensemble, [[part] for part in parts], ON_CPU)
+        return scorer._align(np.arange(len(parts)).reshape(-1, 2))
 
     def _align(self, parts: Integers) -> NDArray[np.void]:
         """Pairs are put in an order of their own, so that even ties break alike both ways round."""
@@ -143,7 +220,7 @@ class Scorer:
         logs = np.log(points + SCORE_FLOOR)
         logs = np.maximum(logs, logs.max(axis=1, keepdims=True) - WEAKEST_VIEW)
         strength = (logs * [weight for _, weight in self._ensemble.views]).sum(axis=1)
-        found = np.empty(len(parts), ALIGNMENT)
+        found = np.zeros(len(parts), ALIGNMENT)
         found["strength"], found["pieces"] = strength, parts
         scores = chance.standardise(strength, chance.terms(*self.traits[ordered.T]))
         found["agreement"] = self._agreements(scores, ordered, stretches, shifts[:, 0])
@@ -193,6 +270,10 @@ class Scorer:
             for form, (piece, stretch) in enumerate(product(self.pieces, self._ensemble.stretches))
         )
         return Sequences.pack(frames, view.settings)
+
+
+def _remainders(pair: Sequence[Piece], shared: Passages) -> list[Piece]:
+    return [piece.without(places) for piece, places in zip(pair, shared, strict=True)]
 
 
 def score_pairs(

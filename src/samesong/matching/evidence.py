@@ -85,16 +85,15 @@ class Evidence:
 
 def explain(scorer: Scorer, alignment: np.void, *, repeats: bool = False) -> Evidence:
     """Trace one of a scorer's alignments. With `repeats`, spans may overlap in the reference."""
-    shift = int(alignment["shift"])
+    shift, pair = int(alignment["shift"]), scorer.aligned(alignment)
     query, reference = (
-        _side(scorer.pieces[piece], ENSEMBLE.stretches[stretch], turn)
-        for piece, stretch, turn in zip(
-            alignment["pieces"], alignment["stretches"], (0, shift), strict=True
-        )
+        _side(piece, ENSEMBLE.stretches[stretch], turn)
+        for piece, stretch, turn in zip(pair, alignment["stretches"], (0, shift), strict=True)
     )
     plot = recurrence_plot(Sequences.pack([query.frames, reference.frames], PLOT_SETTINGS), 0, 1, 0)
     paths = _paths(plot.copy(), query, reference, PLOT_SETTINGS, repeats)
-    return Evidence(query, reference, plot, paths, shift)
+    evidence = Evidence(query, reference, plot, paths, shift)
+    return _unspliced(evidence, pair) if any(piece.splices for piece in pair) else evidence
 
 
 def passages(track: Track, songs: Sequence[Track]) -> list[list[tuple[float, float]]]:
@@ -108,6 +107,30 @@ def _side(piece: Piece, stretch: float, shift: int) -> Side:
     frames = PLOT.frames(piece.track, stretch)
     raised = np.roll(frames.reshape(-1, 12), shift, axis=1).reshape(frames.shape)
     return Side(raised, piece.start, PLOT.seconds * stretch)
+
+
+def _unspliced(evidence: Evidence, pair: Sequence[Piece]) -> Evidence:
+    """In the recordings' own time: what was cut out is blank, and a path breaks off across it."""
+    window, sides, places, cells = PLOT_SETTINGS.window, [], [], []
+    for side, piece, stacks in zip(
+        (evidence.query, evidence.reference), pair, evidence.plot.shape, strict=True
+    ):
+        middles = piece.in_recording((np.arange(len(side.frames)) + 0.5) * side.seconds)
+        place = ((middles - side.start) / side.seconds).astype(np.int64)  # of each frame
+        frames = np.zeros((place.max(initial=-1) + 1, side.frames.shape[1]), np.float32)
+        frames[place] = side.frames
+        sides.append(Side(frames, side.start, side.seconds))
+        places.append(place)
+        cells.append(place[window // 2 :][:stacks] - window // 2)  # by the middle of each stack
+    plot = np.zeros([axis.max(initial=-1) + 1 for axis in cells], np.bool_)
+    plot[np.ix_(*cells)] = evidence.plot
+    paths: list[Cells] = []
+    for path in evidence.paths:
+        moved = np.column_stack([places[0][path[:, 0]], places[1][path[:, 1]]])
+        breaks = 1 + np.flatnonzero(np.diff(moved - path, axis=0).any(axis=1))
+        longest, *others = sorted(np.split(moved, breaks), key=len, reverse=True)
+        paths += [longest, *(p for p in others if len(p) * sides[0].seconds >= FURTHER_SECONDS)]
+    return Evidence(sides[0], sides[1], plot, tuple(paths[:MOST_SPANS]), evidence.shift)
 
 
 def _paths(

@@ -44,7 +44,7 @@ def judge(
     `gain` is what their words add, if that is known from a library's index.
     """
     if query.words and reference.words:
-        gain = words.gain(query.words, reference.words)
+        gain = words.pair_gain(query, reference)
     with progress.listening(None):
         scorer = ENSEMBLE.prepare([query, reference], compute)
         (alignment,) = scorer.alignments(np.array([[0, 1]]))

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from samesong.descriptors import Track
 from samesong.matching import words
 from samesong.matching.grouping import Group, least_bar
 from samesong.matching.linking import Pairs
@@ -17,11 +18,16 @@ Pair = tuple[int, int]
 
 
 def add_words(
-    lists: Neighbours, gains: Mapping[Pair, float], align: Callable[[Pairs], NDArray[np.float32]]
+    lists: Neighbours,
+    gains: Mapping[Pair, float],
+    align: Callable[[Pairs], NDArray[np.float32]],
+    sung: Callable[[int], Track],
 ) -> tuple[Neighbours, set[Pair]]:
     """The lists with the `gains` of (lower, higher) pairs, and the pairs that only words link.
 
     `align` scores the music of those in neither of their lists that words could carry to the bar.
+    `sung` gives a track with its words: an index's `gains` count those in shared passages too, so
+    the gain of each pair that matters is worked out again from its tracks.
     """
     count = len(lists.indices)
     pairs, gained = np.array([*gains], np.int64), np.array([*gains.values()], np.float32)
@@ -31,7 +37,8 @@ def add_words(
     unlisted = np.setdiff1d(unlisted, listed)
     music = np.concatenate([scores[link], align(pairs[unlisted])])
     scored = np.concatenate([listed, unlisted])
-    pairs, fused = pairs[scored], words.fuse(music, gained[scored])
+    pairs = pairs[scored]
+    fused = words.fuse(music, [words.pair_gain(sung(a), sung(b)) for a, b in pairs.tolist()])
     lists = replace(lists, indices=lists.indices.copy(), scores=lists.scores.copy())
     for (first, second), score in zip(pairs.tolist(), fused.tolist(), strict=True):
         _offer(lists, first, second, score)

@@ -4,7 +4,8 @@ likeness = Σ min(weight in one, weight in the other) / √(n-grams of one × n-
 gain     = GAIN × ln(likeness / CHANCE_LIKENESS), or 0 if that is less
 score    = max(music, 0) + gain if there is a gain, and otherwise the score of the music
 
-Words only ever add. An instrumental or a translation keeps the score of its music.
+Words only ever add. An instrumental or a translation keeps the score of its music. Words in a
+passage of the very same sound, such as a spoken ident or a sampled line, do not count.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -15,6 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 from samesong.descriptors import Track
 from samesong.lyrics import Words
 from samesong.lyrics.words import MEAN_WEIGHT
+from samesong.matching.passages import shared_passages
 
 CHANCE_LIKENESS = 0.013  # what one pair of unrelated songs in seventy reaches
 GAIN = 3.5  # deviations; with more, chance likeness would lift strangers over the bar
@@ -41,6 +43,15 @@ def gain(query: Words | None, reference: Words | None) -> float:
     return float(gain_of(shared, len(query), len(reference)))
 
 
+def pair_gain(query: Track, reference: Track) -> float:
+    """The `gain` of two tracks' words, less those heard in passages that the tracks share."""
+    gained = gain(query.words, reference.words)
+    if gained and query.words and reference.words and (shared := shared_passages(query, reference)):
+        ours, theirs = shared
+        return min(gain(query.words.outside(ours), reference.words.outside(theirs)), gained)
+    return gained
+
+
 def fuse(music: ArrayLike, gains: ArrayLike) -> NDArray[np.float32]:
     lifted = np.maximum(music, 0, dtype=np.float32) + np.asarray(gains, np.float32)
     return np.where(np.greater(gains, 0), lifted, np.asarray(music, np.float32))
@@ -62,5 +73,8 @@ def fuse_all(scores: NDArray[np.float32], tracks: Sequence[Track]) -> NDArray[np
         hits = np.arange(counts.sum()) + np.repeat(first + counts - counts.cumsum(), counts)
         least = np.minimum(weights[hits], own["weight"].repeat(counts))
         shared = np.bincount(rows[hits], least, len(tracks))
-        total[row] = fuse(scores[row], gain_of(shared, len(own), sizes))
+        gains = gain_of(shared, len(own), sizes)
+        for other in np.flatnonzero(gains).tolist():
+            gains[other] = pair_gain(tracks[row], tracks[other])
+        total[row] = fuse(scores[row], gains)
     return total

@@ -1,0 +1,74 @@
+"""The long silences of a track, which are left out when it is compared.
+
+Silence is where the descriptors are zero, 60 dB under the loud passages, or where the fingerprint
+is both faint and steady, as hiss and hum are. Faint music is not steady, so it is kept.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from samesong.descriptors import DEFAULT_DESCRIPTORS, Track
+from samesong.descriptors.track import FINGERPRINT_DECIBELS, FINGERPRINT_SECONDS
+
+Mask = NDArray[np.bool_]  # one value for each step of `FINGERPRINT_SECONDS`
+Intervals = NDArray[np.float64]  # rows of (start, end) in seconds, in order and apart
+
+LONG_SILENCE = 5.0  # seconds; shorter ones are rests, or the usual gap between two songs
+FAINT = 30.0  # decibels under the loudest band of the track's loudest moment
+STEADY = 1.2  # decibels that the mean band moves in two steps: noise moves 0.6, and music over 2
+
+
+def intervals(mask: Mask) -> Intervals:
+    """Where the runs of true steps start and end."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
+    return np.asarray(edges.reshape(-1, 2) * FINGERPRINT_SECONDS, np.float64)
+
+
+def complement(left_out: Intervals, duration: float) -> Intervals:
+    """What remains of `duration` seconds without some intervals, ignoring scraps under a step."""
+    rest = np.r_[0, left_out.ravel(), duration].reshape(-1, 2)
+    return np.asarray(rest[rest[:, 1] - rest[:, 0] >= FINGERPRINT_SECONDS], np.float64)
+
+
+def total(some: Intervals) -> float:
+    """The seconds that the intervals cover."""
+    return float(np.diff(some).sum())
+
+
+def long_silences(track: Track) -> Intervals:
+    """The silences of `LONG_SILENCE` or more, at the track's ends or within it."""
+    steps = math.ceil(track.duration / FINGERPRINT_SECONDS)
+    silent = _without_descriptors(track, steps)
+    hiss = _hiss(track.fingerprint[:steps])
+    silent[: len(hiss)] |= hiss
+    found = intervals(silent).clip(max=track.duration)
+    return np.asarray(found[found[:, 1] - found[:, 0] >= LONG_SILENCE])
+
+
+def sound_seconds(track: Track) -> float:
+    """The track's duration without its long silences."""
+    return track.duration - total(long_silences(track))
+
+
+def _without_descriptors(track: Track, steps: int) -> Mask:
+    """Only the default descriptors count if there are any, so adding another changes no score."""
+    names = track.descriptors.keys() & DEFAULT_DESCRIPTORS or track.descriptors.keys()
+    middles = (np.arange(steps) + 0.5) * FINGERPRINT_SECONDS
+    silent = np.ones(steps, np.bool_)
+    for gram in (track.descriptors[name] for name in names):
+        if len(gram.values):
+            rows = (middles[silent] / gram.step).astype(np.int64)
+            silent[silent] = ~gram.values.take(rows, axis=0, mode="clip").any(axis=1)
+    return silent
+
+
+def _hiss(levels: NDArray[np.uint8]) -> Mask:
+    """The steps of a fingerprint that are faint, and like a step two before or two after them."""
+    hiss = levels.max(axis=1, initial=0) < 255 - FAINT / FINGERPRINT_DECIBELS
+    faint = np.flatnonzero(hiss)
+    neighbours = levels.take(faint + np.array([[-2], [2]]), axis=0, mode="clip").astype(np.int16)
+    moves = np.abs(neighbours - levels[faint]).mean(axis=2) * FINGERPRINT_DECIBELS
+    hiss[faint] = moves.min(axis=0) < STEADY
+    return np.asarray(hiss)
