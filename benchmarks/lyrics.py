@@ -136,7 +136,7 @@ def lookups(covers, arrangements, cache):
             heard = [*(track.words for track in tracks), *islice(strangers(), count - len(tracks))]
             with database.transaction(db):
                 for digest, sung in enumerate(heard):
-                    query = "INSERT INTO recordings VALUES (NULL, ?1, ?1, 1, 0)"
+                    query = "INSERT INTO recordings VALUES (NULL, ?1, ?1, 1, 0, NULL, NULL)"
                     db.execute(query, (digest,))
                     index.store(db, digest, sung)
             lookup, start = index.Lookup(db, range(count)), time.process_time()

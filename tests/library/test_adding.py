@@ -9,7 +9,7 @@ import samesong
 from samesong import descriptors
 from samesong.descriptors import chroma
 from samesong.errors import InputError
-from samesong.library import Added, placing, scanning
+from samesong.library import Added, identity, placing
 from tests import sounds
 
 ODD_NAMES = ["Live:1977.wav", "-x.wav", "[red]a.wav", "LOUD.WAV", "夜曲 ♪.wav", "caf\udce9.wav"]
@@ -154,7 +154,7 @@ def test_an_edit_with_the_same_size_and_time_is_no_copy(library, clip, music):
     bleeped[quarter : quarter + 8000] = bytes(8000)
     (music / "b.wav").write_bytes(bleeped)
     shutil.copystat(original, music / "b.wav")
-    assert scanning.look_at(music / "b.wav").sample() == scanning.look_at(original).sample()
+    assert identity.look_at(music / "b.wav").sample() == identity.look_at(original).sample()
     library.add(music)
     assert ids(library)["a.wav"] != ids(library)["b.wav"]
 
@@ -208,7 +208,7 @@ def test_moved_copies_keep_their_ids_and_are_each_sought_once(library, clip, mus
     copies = [original, *(shutil.copy2(original, music / f"old/{n}.wav") for n in range(1, 6))]
     library.add(ids={path: f"ISRC-{n}" for n, path in enumerate(copies)})
     before, sought = ids(library), []
-    monkeypatch.setattr(placing, "is_gone", lambda *at: sought.append(at) or scanning.is_gone(*at))
+    monkeypatch.setattr(placing, "is_gone", lambda *at: sought.append(at) or identity.is_gone(*at))
     (music / "old").rename(music / "new")
     assert library.add(music) == Added(0, 6, 6)
     assert ids(library) == before and library.count("/new/") == library.count() == len(sought) == 6
@@ -237,7 +237,8 @@ def test_a_newer_analysis_keeps_ids_and_decisions(library, clip, music, monkeypa
     monkeypatch.setattr(chroma, "STEP_HOPS", chroma.STEP_HOPS - 1)
     assert library.check().outdated == 2
     library.add(shutil.copy(a, music / "copy.wav"))
-    assert library.add(music) == Added(2, 1)
+    assert library.check().outdated == 1  # the copy has renewed the recording that it shares
+    assert library.add(music) == Added(1, 2)
     after = library.tracks()
     assert [entry.id for entry in after] == [before[0].id, before[1].id, before[0].id]
     assert not {entry.digest for entry in after} & {entry.digest for entry in before}
@@ -255,6 +256,6 @@ def test_tracks_are_filtered_and_paged(library, clip, music):
 
 def test_the_audio_is_only_read(library, clip, music):
     path = clip("a.wav")
-    before = scanning.look_at(path)
+    before = identity.look_at(path)
     library.add(music), library.remove(music)
-    assert scanning.look_at(path) == before and list(music.iterdir()) == [path]
+    assert identity.look_at(path) == before and list(music.iterdir()) == [path]

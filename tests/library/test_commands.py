@@ -9,6 +9,7 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from samesong.cli import playlists
@@ -32,6 +33,7 @@ def test_groups_reads_as_a_paragraph_a_song(run, songs, music, monkeypatch):
     }.items():
         (music / name).parent.mkdir(exist_ok=True)
         shutil.copy(songs / f"{source}.wav", music / name)
+    os.utime(music / "live/03_Ode_To_Joy.wav", (0, 0))
     monkeypatch.chdir(music.parent)
     result = run("groups", "music")
     assert result.stdout.splitlines() == [
@@ -39,7 +41,7 @@ def test_groups_reads_as_a_paragraph_a_song(run, songs, music, monkeypatch):
         "",
         "1. Ode to Joy  (2 versions, 1 duplicate)",
         "   0:50  Ode to Joy (choir).wav",
-        "   0:50  live/03_Ode_To_Joy.wav",
+        "   0:50  live/03_Ode_To_Joy.wav           first: older",
         "   0:50  └ live/backup/03_Ode_To_Joy.wav  identical sound",
         "",
         "1 group, holding 3 of 4 tracks. 1 duplicate, 2 MB.",
@@ -52,7 +54,8 @@ def test_each_command_prints_one_document(run, stocked, songs):
     def document(*arguments):
         return json.loads(run(*arguments, "--json").stdout)
 
-    assert document("add", songs) == {"added": 0, "unchanged": 5, "moved": 0, "skipped": []}
+    counts, nothing = {"added": 0, "unchanged": 5, "moved": 0}, {"folders": [], "suffixes": {}}
+    assert document("add", songs) == counts | {"skipped": [], "passed_over": nothing}
     tracks = document("list")["tracks"]
     assert [(t["path"], t["duration"]) for t in tracks] == [
         (str(path), 50) for path in sorted(songs.iterdir())
@@ -177,9 +180,9 @@ def test_a_closed_pipe_is_silent(stocked):
 
 
 def test_ctrl_c_is_one_line_and_keeps_the_work(library, songs, music):
-    shutil.copy(songs / "syne.wav", music / "0.wav")
-    for number in range(1, 300):
-        (music / f"{number}.wav").hardlink_to(music / "0.wav")
+    start = (songs / "syne.wav").read_bytes()[:400_000]
+    for number in range(300):
+        sounds.write(music / f"{number}.wav", np.frombuffer(start, "<i2")[100 + number :] / 2**15)
     with subprocess.Popen(
         [*COMMAND, "add", music, "--threads", "2"],
         stderr=subprocess.PIPE,

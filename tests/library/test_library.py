@@ -88,7 +88,7 @@ def test_the_only_intact_copy_is_never_the_duplicate(library, clip, music, misha
     mishap(music / "a.wav")
     ((kept, spare),) = [group.tracks for group in library.groups()]
     assert (Path(kept.path).name, kept.duplicate_of) == ("second.wav", None)
-    assert not spare.intact and spare.duplicate_of == kept.id
+    assert not spare.intact and (spare.duplicate_of, spare.copy_of) == (None, kept.id)
 
 
 def test_search_needs_no_groups_and_adds_nothing(stocked):

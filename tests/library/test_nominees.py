@@ -16,7 +16,7 @@ def db(monkeypatch):
     monkeypatch.setattr(words, "SPARE", 2)
     with database.scratch() as db:
         rows = zip(range(TRACKS))
-        db.executemany("INSERT INTO recordings VALUES (NULL, ?1, ?1, 1, 0)", rows)
+        db.executemany("INSERT INTO recordings VALUES (NULL, ?1, ?1, 1, 0, NULL, NULL)", rows)
         yield db
 
 

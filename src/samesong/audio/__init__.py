@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from samesong.audio.stream import Audio as Audio
 
 RATE = 16_000
+TREBLE_SECONDS = 742 / 4 / RATE  # a step of the treble's power: a quarter of the spectrum's hop
 
 Source = str | bytes | os.PathLike[str] | tuple[ArrayLike, float]
 

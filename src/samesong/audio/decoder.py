@@ -39,6 +39,7 @@ class Decoder:
 
     Silence is added where sound starts late or is missing, so that times are those of a player.
     `damaged` turns true once a part of the file turns out to be missing or undecodable.
+    By the end, `bit_rate` is the mean of the sound's packets.
     Iterating may raise `UndecodableError`, even after it has given samples. `file` is the
     container's bytes.
     """
@@ -51,6 +52,8 @@ class Decoder:
                 stream.discard = av.stream.Discard.all  # a video's pictures are then not read
         self._begin_format()
         self.damaged = False
+        self.bit_rate = 0.0
+        self._bytes = 0
 
     def __iter__(self) -> Iterator[Chunk]:
         zero = streams.player_zero(self._container)
@@ -85,6 +88,7 @@ class Decoder:
             if self._queue.samples >= CHUNK_SAMPLES:
                 yield from self._drain()
         yield from self._drain()
+        self.bit_rate = 8 * self._bytes / seconds if seconds else 0.0
         end = seconds + max(origin or 0, 0)  # a stated duration may count from timestamp 0
         self.damaged |= truncation.lacks_seconds(self._container, self._file, end)
 
@@ -124,6 +128,7 @@ class Decoder:
                 continue
             if frames:
                 good, run = good + 1, run + 1
+                self._bytes += packet.size
                 longest_run = max(longest_run, run)
                 self.damaged |= failed
                 if headerless and packet.size:

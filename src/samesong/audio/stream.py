@@ -1,7 +1,7 @@
 """Any source to mono blocks at one rate, in bounded memory."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from numbers import Real
 
@@ -12,6 +12,9 @@ from numpy.typing import ArrayLike
 from samesong.audio import RATE, Source, container, mono, path_name
 from samesong.audio.ahead import ahead
 from samesong.audio.decoder import CHUNK_SAMPLES, UNDECODABLE, Chunk, Decoder, Samples
+from samesong.audio.encoding import encoding_of
+from samesong.audio.quality import Encoding, Quality, QualityMeter
+from samesong.audio.treble import TrebleMeter
 from samesong.errors import AudioError, InputError
 
 MAX_HOURS = 12
@@ -33,6 +36,9 @@ class Audio:
 
     Iterating may raise `AudioError`. By its end, `tags` holds the file's artist and title,
     `duration` its length in seconds, and `warning` a line on its damage, if there is any.
+    What the mono blocks no longer show has been measured by then too: the sound's `quality`, and
+    the power of its `treble` as a `TrebleMeter` gives it.
+
     With `overlap`, decoding goes on, on another core, while the caller works on earlier blocks.
     """
 
@@ -42,17 +48,22 @@ class Audio:
         self.tags: dict[str, str] = {}
         self.duration = 0.0
         self.warning: str | None = None
+        self.quality: Quality | None = None
+        self.treble: Samples = np.zeros((0, 0), np.float32)
+        self._encoding = Encoding()
 
     def __iter__(self) -> Iterator[Samples]:
         return ahead(self._blocks(), 0)  # in the main thread, PyAV's resampler can swallow Ctrl-C
 
     def _blocks(self) -> Iterator[Samples]:
-        length = 0
+        length, quality, treble = 0, QualityMeter(), TrebleMeter()
         for rate, run in groupby(self.chunks(), lambda chunk: chunk[1]):
-            for block in mono.resample(mono.mix((chunk for chunk, _ in run), rate), rate):
+            channels = _measured((chunk for chunk, _ in run), rate, quality)
+            for block in mono.resample(_measured(mono.mix(channels, rate), rate, treble), rate):
                 length += len(block)
                 self.duration = length / RATE
                 yield block
+        self.quality, self.treble = quality.finish(self._encoding), treble.finish()
 
     def chunks(self) -> Iterator[Chunk]:
         """The sound at its own rate, with all of its channels."""
@@ -91,6 +102,7 @@ class Audio:
                     for chunk in decoder:
                         empty = False
                         yield chunk
+                    self._encoding = encoding_of(file, decoder.bit_rate)
                 if decoder.damaged or link.cut_off:
                     self.warning = _DAMAGED
         if empty:
@@ -128,6 +140,14 @@ class Audio:
 
     def _too_long(self) -> AudioError:
         return AudioError(self.name, f"too long: the limit is {MAX_HOURS} hours")
+
+
+def _measured(
+    blocks: Iterable[Samples], rate: int, meter: QualityMeter | TrebleMeter
+) -> Iterator[Samples]:
+    for block in blocks:
+        meter.add(block, rate)
+        yield block
 
 
 def warn(name: str, warning: str | None) -> None:

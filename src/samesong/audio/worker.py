@@ -64,6 +64,7 @@ class WorkerAudio(Audio):
                 raise reply
             if isinstance(reply, Audio):
                 self.tags, self.duration, self.warning = reply.tags, reply.duration, reply.warning
+                self.quality, self.treble = reply.quality, reply.treble
             else:
                 yield reply
 

@@ -12,7 +12,7 @@ from samesong.cli.options import (
     library_options,
 )
 from samesong.cli.output import counted, print_json
-from samesong.cli.running import command, finish, require_library
+from samesong.cli.running import command, finish, mention, require_library
 
 if TYPE_CHECKING:
     from samesong.library import Library
@@ -36,7 +36,7 @@ def add(
     Run it again after a change or an interruption: only what is new is analysed. With --lyrics,
     which needs no PATH, every track of the library that lacks its words is listened to.
     """
-    from samesong.library.ids import read_ids
+    from samesong.library.id_table import read_ids
 
     if library.lyrics and not paths and not ids:
         require_library(library)
@@ -55,4 +55,5 @@ def add(
         skipped = f", {len(result.skipped):,} skipped" if result.skipped else ""
         added = counted(result.added, "track")
         click.echo(f"{added} added, {result.unchanged:,} unchanged{moved}{skipped}.")
+    mention(result.passed_over)
     finish(result.skipped)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from samesong.cli.options import json_option, library_option
-from samesong.cli.output import counted, print_json
+from samesong.cli.output import counted, near, print_json
 from samesong.cli.running import command
 from samesong.cli.terminal import printable
 from samesong.errors import LibraryError
@@ -37,6 +37,9 @@ def _summary(report: "Report", library: "Library") -> tuple[str, ...]:
     if report.missing:
         files = counted(len(report.missing), "file")
         lines.append(f"{files} out of reach, and still searched: see `samesong list --missing`.")
+    if report.damaged:
+        lines.append(f"{counted(len(report.damaged), 'file')} damaged when last added:")
+        lines += [f"    {near(entry.path)}: {entry.damage}" for entry in report.damaged]
     if report.outdated:
         old = counted(report.outdated, "recording")
         lines.append(f"{old} analysed by an older release: `samesong add` renews them.")

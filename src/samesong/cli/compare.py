@@ -14,7 +14,7 @@ from samesong.cli.options import (
 )
 from samesong.cli.output import print_json, styled_verdict
 from samesong.cli.running import command
-from samesong.cli.terminal import printable
+from samesong.cli.terminal import printable, say
 from samesong.compute import Compute
 from samesong.extras import require
 
@@ -39,6 +39,7 @@ def compare(
 
     The evidence tells how A differs from B. No library is needed.
     """
+    from samesong.library.identity import reach_one_file
     from samesong.matching.picture import check_place, draw
     from samesong.matching.verdicts import examine
 
@@ -55,6 +56,8 @@ def compare(
         click.echo(f"{styled_verdict(match.verdict)}  (score {match.score:.1f})")
         if match.evidence:
             click.echo(match.evidence)
+    if reach_one_file(a, b):
+        say("A and B are one file, not two copies.")
 
 
 def _label(path: str) -> str:

@@ -9,7 +9,7 @@ from samesong.cli.options import (
     json_option,
     library_option,
 )
-from samesong.cli.output import near, print_json, print_table
+from samesong.cli.output import near, print_json, print_table, with_condition
 from samesong.cli.running import command, require_library
 from samesong.cli.terminal import say
 
@@ -27,7 +27,8 @@ second_track = click.argument("b", type=PATH)
 def confirm(a: str, b: str, library: "Library") -> None:
     """Say that two tracks are the same song.
 
-    A and B are paths or ids in the library. `groups` and `search` follow the decision.
+    A and B are paths or ids in the library. `groups`, `search` and `locate` follow the decision,
+    for every copy of either track.
     """
     require_library(library)
     library.confirm(a, b)
@@ -41,7 +42,8 @@ def confirm(a: str, b: str, library: "Library") -> None:
 def reject(a: str, b: str, library: "Library") -> None:
     """Say that two tracks are different songs.
 
-    A and B are paths or ids in the library. `groups` and `search` follow the decision.
+    A and B are paths or ids in the library. `groups`, `search` and `locate` follow the decision,
+    for every copy of either track.
     """
     require_library(library)
     library.reject(a, b)
@@ -67,7 +69,13 @@ def decisions(as_json: bool, library: "Library") -> None:
     if as_json:
         print_json({"decisions": [decision.to_json() for decision in made]})
     elif made:
-        rows = [[d.to_json()["decision"], near(d.first.path), near(d.second.path)] for d in made]
+        rows = [
+            [
+                d.to_json()["decision"],
+                *(with_condition(near(e.path), e) for e in (d.first, d.second)),
+            ]
+            for d in made
+        ]
         print_table(["Decision", "A", "B"], rows)
     else:
         say("Nothing has been confirmed or rejected.")

@@ -16,7 +16,7 @@ from samesong.cli.options import (
 )
 from samesong.cli.output import counted, print_csv, print_json
 from samesong.cli.paragraphs import print_groups
-from samesong.cli.running import command, finish
+from samesong.cli.running import command, finish, mention
 from samesong.cli.terminal import say
 
 if TYPE_CHECKING:
@@ -32,6 +32,14 @@ COLUMNS = (
     "duplicate_of",
     "excerpt_of",
     "same_words",
+    "missing",
+    "changed",
+    "damage",
+    "copy_of",
+    "identical",
+    "video",
+    "why_first",
+    "why_kept",
 )
 
 
@@ -88,4 +96,5 @@ def groups(
         click.echo("No audio was found.")
     else:
         say(f"The library in {library.folder} is empty: name a folder of music.")
+    mention(found.added.passed_over)
     finish(found.skipped)

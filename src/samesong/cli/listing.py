@@ -8,7 +8,7 @@ from samesong.cli.options import (
     format_options,
     library_option,
 )
-from samesong.cli.output import near, print_csv, print_json, print_table, tags
+from samesong.cli.output import known_faults, near, print_csv, print_json, print_table, tags
 from samesong.cli.running import command
 from samesong.cli.terminal import say
 from samesong.matching.match import clock
@@ -16,7 +16,7 @@ from samesong.matching.match import clock
 if TYPE_CHECKING:
     from samesong.library import Library
 
-COLUMNS = ("id", "path", "duration", "artist", "title", "recording")
+COLUMNS = ("id", "path", "duration", "artist", "title", "recording", "missing", "damage")
 
 
 @command
@@ -35,7 +35,7 @@ def list(words: tuple[str, ...], missing: bool, form: str, library: "Library") -
     elif form == "csv":
         print_csv(COLUMNS, (entry.to_json() for entry in entries))
     elif entries:
-        rows = [[e.id, clock(e.duration), near(e.path), tags(e)] for e in entries]
-        print_table(["Id", "Length>", "Path", "Song"], rows)
+        rows = [[e.id, clock(e.duration), near(e.path), tags(e), known_faults(e)] for e in entries]
+        print_table(["Id", "Length>", "Path", "Song", "File"], rows)
     else:
         say(f"No {'such ' * (missing or bool(words))}tracks in the library in {library.folder}.")

@@ -11,7 +11,7 @@ from samesong.cli.options import (
     format_options,
     library_options,
 )
-from samesong.cli.output import near, print_csv, print_json, print_table, tags
+from samesong.cli.output import near, print_csv, print_json, print_table, tags, with_condition
 from samesong.cli.playlists import cue
 from samesong.cli.running import command, require_library
 from samesong.cli.terminal import printable
@@ -20,7 +20,7 @@ from samesong.matching.match import clock
 if TYPE_CHECKING:
     from samesong.library import Library
 
-COLUMNS = ("start", "end", "id", "path", "artist", "title", "score")
+COLUMNS = ("start", "end", "id", "path", "artist", "title", "score", "missing", "damage")
 
 
 @command
@@ -44,7 +44,13 @@ def locate(file: str, exhaustive: bool, form: str, library: "Library") -> None:
         click.echo(cue(Path(file), recording.duration, setlist), nl=False)
     elif setlist:
         rows = [
-            [clock(s.start), clock(s.end), f"{s.score:.1f}", tags(s.track), near(s.path)]
+            [
+                clock(s.start),
+                clock(s.end),
+                f"{s.score:.1f}",
+                tags(s.track),
+                with_condition(near(s.path), s.track),
+            ]
             for s in setlist
         ]
         print_table(["From>", "To>", "Score>", "Song", "Library's version"], rows)

@@ -80,3 +80,18 @@ def near(path: str) -> str:
 
 def tags(entry: "Entry") -> str:
     return " - ".join(filter(None, [entry.artist, entry.title]))
+
+
+def known_faults(entry: "Entry") -> str:
+    """Whether an entry's file is missing or damaged, in a few words. The file is not opened."""
+    damage = (entry.damage or "").partition(":")[0]
+    return ", ".join(filter(None, ["missing" * entry.missing, damage]))
+
+
+def condition(entry: "Entry") -> str:
+    """The same, or that the file has changed."""
+    return "changed since it was added" if entry.changed else known_faults(entry)
+
+
+def with_condition(name: str, entry: "Entry") -> str:
+    return f"{name} ({wrong})" if (wrong := condition(entry)) else name

@@ -8,15 +8,17 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from samesong.cli.output import counted, near
 from samesong.cli.terminal import printable, reporting, say
 from samesong.errors import LibraryError, SamesongError, Skipped
 
 if TYPE_CHECKING:
-    from samesong.library import Library
+    from samesong.library import Library, PassedOver
 
 SKIPPED_FILES = 3  # the exit status when the work is done but some files were left out
 INTERRUPTED = 130  # as a shell reports Ctrl-C
 NAMED_FILES = 20  # a partial download leaves thousands missing; --json names them all
+NAMED_KINDS, NAMED_FOLDERS = 10, 5  # of what a scan passed over; --json names them all
 
 
 def command(callback: Callable[..., None]) -> click.Command:
@@ -53,6 +55,22 @@ def require_library(library: "Library") -> None:
         raise LibraryError(
             f"there is no library in {library.folder}: start one with `samesong add`"
         )
+
+
+def mention(passed_over: "PassedOver") -> None:
+    """Say what a scan left out on purpose, since the user may have expected it to be added."""
+    if suffixes := passed_over.suffixes:
+        kinds = [f"{count:,} {suffix}" for suffix, count in suffixes.items()]
+        files = counted(sum(suffixes.values()), "file")
+        say(f"Passed over {files} that samesong does not read: {_first(kinds, NAMED_KINDS)}.")
+    if folders := passed_over.folders:
+        names = _first([near(folder) for folder in folders], NAMED_FOLDERS)
+        kinds_of = counted(len(folders), "folder")
+        say(f"Passed over {kinds_of} (hidden, a bin or a snapshot; name one to add it): {names}")
+
+
+def _first(names: Sequence[str], most: int) -> str:
+    return ", ".join(names[:most]) + (" and others" if len(names) > most else "")
 
 
 def finish(skipped: Sequence[Skipped]) -> None:

@@ -11,7 +11,7 @@ from samesong.cli.options import (
     format_options,
     library_options,
 )
-from samesong.cli.output import near, print_csv, print_json, styled_verdict, tags
+from samesong.cli.output import near, print_csv, print_json, styled_verdict, tags, with_condition
 from samesong.cli.running import command, require_library
 from samesong.cli.terminal import printable
 
@@ -19,7 +19,18 @@ if TYPE_CHECKING:
     from samesong.library import Entry, Library
     from samesong.matching import Match
 
-COLUMNS = ("id", "path", "verdict", "score", "semitones", "tempo", "evidence")
+COLUMNS = (
+    "id",
+    "path",
+    "verdict",
+    "score",
+    "semitones",
+    "tempo",
+    "evidence",
+    "missing",
+    "changed",
+    "damage",
+)
 
 
 @command
@@ -50,12 +61,12 @@ def search(
     elif form == "csv":
         print_csv(COLUMNS, (match.to_json() | {"evidence": match.evidence} for match in matches))
     elif matches:
-        click.echo("\n\n".join(_paragraphs(matches, library)))
+        click.echo("\n\n".join(_paragraphs(matches, library, file)))
     else:
         click.echo(f"No version of {printable(file)} is in the library.")
 
 
-def _paragraphs(matches: list["Match"], library: "Library") -> Iterator[str]:
+def _paragraphs(matches: list["Match"], library: "Library", query: str) -> Iterator[str]:
     """One for each recording, however many files hold it."""
     copies: dict[str, list[tuple[Match, Entry]]] = {}
     for match in matches:
@@ -63,11 +74,16 @@ def _paragraphs(matches: list["Match"], library: "Library") -> Iterator[str]:
         copies.setdefault(entry.recording, []).append((match, entry))
     for (match, entry), *others in copies.values():
         facts = [tags(entry), f"score {match.score:.1f}", f"id {entry.id}"]
-        details = [f"also {_place(other)}" for _, other in others]
+        details = [f"also {_place(other, query)}" for _, other in others]
         details += [", ".join(filter(None, facts)), match.evidence]
-        lines = [f"{styled_verdict(match.verdict, 14)}  {printable(_place(entry))}"]
+        lines = [f"{styled_verdict(match.verdict, 14)}  {printable(_place(entry, query))}"]
         yield "\n".join(lines + [f"{'':16}{printable(line)}" for line in details if line])
 
 
-def _place(entry: "Entry") -> str:
-    return near(entry.path) + " (missing)" * entry.missing
+def _place(entry: "Entry", query: str) -> str:
+    """The query itself must not pass for a second copy."""
+    from samesong.library.identity import reach_one_file
+
+    if reach_one_file(entry.path, query):
+        return with_condition(f"{near(entry.path)} (this very file)", entry)
+    return with_condition(near(entry.path), entry)

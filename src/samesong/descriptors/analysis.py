@@ -9,6 +9,7 @@ from samesong.audio import Audio, Source
 from samesong.audio.stream import warn
 from samesong.compute import Compute
 from samesong.descriptors import chroma, registry
+from samesong.descriptors.envelopes import EnvelopeFollower
 from samesong.descriptors.fingerprint import Fingerprinter
 from samesong.descriptors.spectrum import spectra
 from samesong.descriptors.track import DEFAULT_DESCRIPTORS, Track
@@ -51,12 +52,13 @@ def attempt(audio: Audio, descriptors: Sequence[str]) -> Track | AudioError:
 def analyse(audio: Audio, descriptors: Sequence[str]) -> Track:
     """`describe` without the warning, which is left in the track."""
     profiles = {name: registry.start(name) for name in ("hpcp", *descriptors)}  # HPCP sets tuning
-    fingerprinter = Fingerprinter()
+    fingerprinter, follower = Fingerprinter(), EnvelopeFollower()
     peaks = []
     for spectrum in spectra(audio):
         audible = spectrum.magnitudes[:, 3:]  # the first bins hold any constant offset
         peaks.append(chroma.by_step(audible.max(axis=1)) / chroma.STEP_HOPS)
         fingerprinter.add(spectrum)
+        follower.add(spectrum)
         for profile in profiles.values():
             profile.add(spectrum)
     if audio.duration < MIN_SECONDS:
@@ -69,10 +71,13 @@ def analyse(audio: Audio, descriptors: Sequence[str]) -> Track:
     conditions = chroma.Conditions(
         chroma.tuning(profiles["hpcp"].folded() * sounding[:, None]), sounding
     )
+    assert audio.quality is not None
     return Track(
         {name: profiles[name].finish(conditions) for name in descriptors},
         audio.duration,
         tags=audio.tags,
         warning=audio.warning,
         fingerprint=fingerprinter.finish(),
+        envelopes=follower.finish(audio.treble, audio.quality.spectrum),
+        quality=audio.quality,
     )

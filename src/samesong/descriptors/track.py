@@ -1,11 +1,13 @@
 """What is kept of a recording."""
 
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
+from samesong.audio.quality import Quality
 from samesong.errors import InputError
 from samesong.lyrics import Words
 
@@ -15,6 +17,9 @@ DEFAULT_DESCRIPTORS = ("hpcp", "melody", "bass")
 FINGERPRINT_BANDS = 32
 FINGERPRINT_SECONDS = 0.371  # of one step
 FINGERPRINT_DECIBELS = 1 / 3  # of one unit
+
+ENVELOPE_SECONDS = FINGERPRINT_SECONDS / 8  # of one frame: the spectrum's hop
+ENVELOPE_DECIBELS = np.array([1, 0.5, 0.5, 0.5, 0.75, 1.25, 1.25, 0.125], np.float32)  # of one unit
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,12 +48,47 @@ class Chromagram:
         return frames
 
 
+@dataclass(frozen=True)
+class Envelopes:
+    """The fine part of a fingerprint. It stays `packed`, since few tracks ever need it."""
+
+    packed: bytes
+
+    @classmethod
+    def of(cls, values: NDArray[np.int8], spectrum: bytes) -> "Envelopes":
+        """Packs the spectrum's length, the spectrum, and each column's steps, deflated."""
+        deflate = zlib.compressobj(strategy=zlib.Z_RLE)  # the steps are small, and seldom repeat
+        parts = [bytes([len(spectrum)]), spectrum]
+        for steps in np.diff(values.T, prepend=np.int8(0)):
+            # A block for each column gives each its own Huffman code.
+            parts += [deflate.compress(steps.tobytes()), deflate.flush(zlib.Z_BLOCK)]
+        return cls(b"".join([*parts, deflate.flush()]))
+
+    @property
+    def spectrum(self) -> bytes:
+        """That of the track's `Quality`."""
+        return self.packed[1 : 1 + self.packed[0]]
+
+    @property
+    def values(self) -> NDArray[np.int8]:
+        """`(frames, 8)`, in units of `ENVELOPE_DECIBELS`.
+
+        Seven columns are the levels of bands from the bass to the treble, relative to the loudest
+        frame. The eighth is the balance between the teeth and the gaps of a comb filter, which
+        moves with every change of pitch and hardly with mastering.
+        """
+        steps = np.frombuffer(zlib.decompress(self.packed[1 + self.packed[0] :]), np.int8)
+        return steps.reshape(len(ENVELOPE_DECIBELS), -1).cumsum(axis=1, dtype=np.int8).T.copy()
+
+
 @dataclass(frozen=True, eq=False)
 class Track:
     """The descriptors of one recording by name, and its duration in seconds.
 
     `tags` holds the file's "artist" and "title", and `warning` says how it is damaged, if it is.
     `fingerprint[step, FINGERPRINT_BANDS]` tells this recording from others; it may have no steps.
+    Its `envelopes` tell it from a slight edit of itself, and its `quality` from a poorer copy; both
+    are None unless they were measured from audio.
     `words` is None unless its lyrics were listened for.
     """
 
@@ -59,6 +99,8 @@ class Track:
     fingerprint: NDArray[np.uint8] = field(
         default_factory=lambda: np.zeros((0, FINGERPRINT_BANDS), np.uint8), kw_only=True
     )
+    envelopes: Envelopes | None = field(default=None, kw_only=True)
+    quality: Quality | None = field(default=None, kw_only=True)
     words: Words | None = field(default=None, kw_only=True)
 
     @property

@@ -8,6 +8,7 @@ from samesong.library.entries import Entry
 from samesong.library.groups import Container, Group, Groups, Member
 from samesong.library.library import Library
 from samesong.library.queries import Played
+from samesong.library.scanning import PassedOver
 
 __all__ = [
     "Added",
@@ -18,6 +19,7 @@ __all__ = [
     "Groups",
     "Library",
     "Member",
+    "PassedOver",
     "Played",
     "Report",
     "Skipped",

@@ -1,56 +1,74 @@
 """Bringing the library up to date with files: only new sound is analysed, and each track is kept
 as soon as it is done."""
 
+import logging
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from sqlite3 import Connection
 from typing import Any
 
 from samesong import descriptors
 from samesong.compute import Compute
 from samesong.errors import AudioError, Skipped
-from samesong.library import recordings
+from samesong.library import own_ids, recordings
 from samesong.library.database import transaction
-from samesong.library.placing import Placer
-from samesong.library.recognition import Known, known, recognise
-from samesong.library.scanning import File
+from samesong.library.identity import File
+from samesong.library.placing import Placer, content_of
+from samesong.library.recognition import Known, in_place, recognise, select
+from samesong.library.scanning import PassedOver, Scan
 
 
 @dataclass(frozen=True)
 class Added:
-    """Counts of files. `added` were new or edited. Of the `unchanged`, some may have `moved`."""
+    """Counts of files. `added` were new or edited. Of the `unchanged`, some may have `moved`.
+
+    A `skipped` file could not be used. What was `passed_over` in a folder was not tried.
+    """
 
     added: int = 0
     unchanged: int = 0
     moved: int = 0
     skipped: tuple[Skipped, ...] = ()
+    passed_over: PassedOver = field(default_factory=PassedOver, compare=False)
 
     def after(self, skipped: Iterable[Skipped]) -> "Added":
         return replace(self, skipped=(*skipped, *self.skipped))
 
     def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"skipped": [vars(file) for file in self.skipped]}
+        skipped = [vars(file) for file in self.skipped]
+        return vars(self) | {"skipped": skipped, "passed_over": self.passed_over.to_json()}
 
 
-def add(
-    db: Connection, files: Sequence[File], own_ids: Mapping[bytes, str], compute: Compute
-) -> Added:
-    """`own_ids` are by each file's target."""
-    unchanged, new, recognised = 0, [], {}
-    for file in files:
+def add(db: Connection, scan: Scan, given: Mapping[bytes, str], compute: Compute) -> Added:
+    """`given` has the user's own ids, by each file's target."""
+    unchanged, new, recognised, unmeasured = set(), [], {}, 0
+    for file in scan.files:
         source = recognise(db, file)
-        if source is None or source.outdated:
+        if source is None or source.outdated or source.unmeasured:
             new.append(file)
         if source is None:
             continue
-        same_id = own_ids.get(file.target, source.own_id) == source.own_id
-        unchanged += source.file.target == file.target and same_id and not source.outdated
+        unmeasured += source.unmeasured
+        same_id = given.get(file.target, source.own_id) == source.own_id
+        if source.file.target == file.target and same_id and not source.outdated:
+            unchanged.add(file)
         if source.file != file or not same_id:
             recognised[file] = source
-    moved = len(_relocate(db, recognised, own_ids).difference(new)) if recognised else 0
-    skipped = _analyse(db, new, own_ids, compute) if new else ()
-    return Added(len(files) - unchanged - moved - len(skipped), unchanged + moved, moved, skipped)
+    moved, failures = _relocate(db, recognised, given) if recognised else (set(), {})
+    moved = {file for file in moved if not recognised[file].outdated}
+    if unmeasured:
+        logging.getLogger("samesong").info(
+            "Measuring the quality of files that an earlier release added: %d.", unmeasured
+        )
+    if new := [file for file in new if file not in failures]:
+        failures |= _analyse(db, new, given, compute)
+    _merge_names(db, scan.other_names)
+    moved -= failures.keys()
+    kept = len(moved | (unchanged - failures.keys()))
+    skipped = (*scan.skipped, *(Skipped(os.fspath(f), why) for f, why in failures.items()))
+    added = len(scan.files) - kept - len(failures)
+    return Added(added, kept, len(moved), skipped, scan.passed_over)
 
 
 def copy(source: Connection, db: Connection, files: Iterable[File]) -> None:
@@ -60,50 +78,60 @@ def copy(source: Connection, db: Connection, files: Iterable[File]) -> None:
         for file in files:
             if (entry := recognise(source, file)) is None:
                 continue
-            for table, key in (("recordings", "number"), ("descriptors", "recording")):
-                query = f"SELECT * FROM {table} WHERE {key} = ?"
-                row = source.execute(query, (entry.recording,)).fetchone()
-                db.execute(
-                    f"INSERT OR IGNORE INTO {table} VALUES ({','.join('?' * len(row))})", row
-                )
+            recordings.copy(source, db, entry.recording)
             own_id = entry.own_id if entry.file.target == file.target else None
-            placer.enter(file, entry, own_id)
+            placer.enter(file, entry.recording, entry.content, own_id)
 
 
 def _relocate(
-    db: Connection, sources: Mapping[File, Known], own_ids: Mapping[bytes, str]
-) -> set[File]:
-    """Enter moved and copied files, and return the moved. All at once, as two may swap names."""
-    replaced = {
-        file.target for file, source in sources.items() if source.file.target != file.target
-    }
+    db: Connection, sources: Mapping[File, Known], given: Mapping[bytes, str]
+) -> tuple[set[File], dict[File, str]]:
+    """Enter moved and copied files, all at once, as two may swap names.
+
+    Returns those that moved, and the reason for each that was skipped.
+    """
     with transaction(db):
+        # Another writer may just have removed a recording.
+        sources = {f: source for f, source in sources.items() if recordings.find(db, source.digest)}
+        inherited, refused = own_ids.pass_on(db, sources, given)
+        sources = {file: source for file, source in sources.items() if file not in refused}
         placer, left = Placer(db), set[int]()
         for file, source in sources.items():
-            if recordings.find(db, source.digest) is None:  # another writer has just removed it
-                continue
-            follows = source.own_id if source.file.target in replaced else None
-            left |= placer.enter(file, source, own_ids.get(file.target, follows))
+            own_id = given.get(file.target, inherited.get(file))
+            left |= placer.enter(file, source.recording, source.content, own_id)
         recordings.drop_unused(db, left)
-        return {
+        moved = {
             file
             for file, source in sources.items()
-            if source.file.target in replaced or not known(db, source.file)
+            if not (there := in_place(db, source.file)) or there.recording != source.recording
         }
+    return moved, refused
 
 
 def _analyse(
-    db: Connection, files: Sequence[File], own_ids: Mapping[bytes, str], compute: Compute
-) -> tuple[Skipped, ...]:
+    db: Connection, files: Sequence[File], given: Mapping[bytes, str], compute: Compute
+) -> dict[File, str]:
+    """Returns the reason for each file that was skipped."""
     with transaction(db, revises=False):  # fail now if the library cannot be written
         db.execute("UPDATE settings SET value = value WHERE name = 'revision'")
-    placer, skipped = Placer(db), []
+    placer, failures = Placer(db), {}
     for file, track in descriptors.describe_files(files, compute=compute):
         try:
             if isinstance(track, AudioError):
                 raise track
+            content = content_of(file, track)
             with transaction(db):
-                placer.keep(file, track, own_ids.get(file.target))
+                placer.keep(file, track, content, given.get(file.target))
         except AudioError as error:
-            skipped.append(Skipped(os.fspath(file), error.reason))
-    return tuple(skipped)
+            failures[file] = error.reason
+    return failures
+
+
+def _merge_names(db: Connection, other_names: Mapping[File, Sequence[File]]) -> None:
+    for file, names in other_names.items():
+        entry = in_place(db, file)
+        where = "path = ? OR target = ?"
+        entries = {e for name in names for e in select(db, where, name.path, name.target)} - {entry}
+        if entry and any(e.own_id in (None, entry.own_id) or not entry.own_id for e in entries):
+            with transaction(db):
+                Placer(db).merge_names(file, entries)

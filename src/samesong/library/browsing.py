@@ -10,11 +10,12 @@ from typing import Generic, TypeVar
 
 from samesong.descriptors import Track
 from samesong.errors import AudioError
-from samesong.library import entries, recognition, recordings
+from samesong.library import entries, filters, recognition, recordings
+from samesong.library.copies import Containments, Marker
 from samesong.library.database import opened
 from samesong.library.decisions import Decision
 from samesong.library.entries import Entry
-from samesong.library.groups import Container, Group
+from samesong.library.groups import Container, Group, marked_again, within_reach
 from samesong.library.library import Library
 
 Item = TypeVar("Item")
@@ -33,27 +34,33 @@ class Listing(Generic[Item]):
 
     def __init__(self, items: Sequence[Item], about: Iterable[Iterable[Entry]]) -> None:
         self._items = items
-        self._texts = [
-            " ".join([entries.searchable(e.id, e.path, e.artist, e.title) for e in some])
-            for some in about
-        ]
+        self._texts, self._ids = [], []
+        for some in map(list, about):
+            self._texts.append(" ".join(map(_searchable, some)))
+            self._ids.append("".join(f" {entry.recording}" for entry in some))
 
     def page(self, words: str, offset: int, limit: int) -> Page[Item]:
         rows: Sequence[int] = range(len(self._items))
-        for word in words.casefold().split():
-            rows = [row for row in rows if word in self._texts[row]]
+        for word in filters.words_of(words):
+            rows = [row for row in rows if filters.holds(word, self._texts[row], self._ids[row])]
         return Page([self._items[row] for row in rows[offset : offset + limit]], len(rows))
 
 
+def _searchable(entry: Entry) -> str:
+    own_id = entry.id if entry.id != entry.recording else None
+    return filters.searchable(own_id, entry.path, entry.artist, entry.title)
+
+
 class Browser:
-    """Any number of threads may use one. `groups` are those of the latest `regroup`."""
+    """Any number of threads may use one. Its groups are those of the latest `regroup`."""
 
     def __init__(self, library: Library) -> None:
         self.library = library
-        self.groups: Listing[Group] = Listing([], [])
+        self._groups: Listing[Group] = Listing([], [])
         self.containers: Listing[Container] = Listing([], [])
         self._tracks: Listing[Entry] = Listing([], [])
         self._grouped = self._indexed = -1  # the revisions at which those were made
+        self._inside: Containments = {}
         self._indexing = threading.Lock()
 
     def tracks(self, words: str, offset: int, limit: int) -> Page[Entry]:
@@ -64,6 +71,13 @@ class Browser:
                 everything = self.library.tracks()
                 self._tracks, self._indexed = Listing(everything, zip(everything)), revision
         return self._tracks.page(words, offset, limit)
+
+    def groups(self, words: str, offset: int, limit: int) -> Page[Group]:
+        """Their copies are marked afresh, since a file may have gone or changed at any time."""
+        page = self._groups.page(words, offset, limit)
+        with opened(self.library.folder) as db:
+            marker = Marker(db, self._inside)
+            return Page([marked_again(group, marker) for group in page.items], page.total)
 
     def decisions(self, words: str, offset: int, limit: int) -> Page[Decision]:
         made = self.library.decisions()
@@ -77,8 +91,8 @@ class Browser:
     def regroup(self) -> int:
         """Group the whole library, and return the number of groups."""
         revision = self.library.revision
-        found = self.library.groups()
-        self.groups = Listing(found.groups, (group.tracks for group in found.groups))
+        found, self._inside = self.library.groups(), {}
+        self._groups = Listing(found.groups, (group.tracks for group in found.groups))
         self.containers = Listing(
             found.containers, ((holder.track, *holder.contains) for holder in found.containers)
         )
@@ -87,12 +101,13 @@ class Browser:
 
     def entry(self, name: str) -> Entry:
         """The file with an id or path: of identical copies, one that is within reach."""
-        return min(self.library.find(name), key=lambda entry: entry.missing)
+        return within_reach(self.library.find(name))
 
     def holding(self, track: Track) -> Entry | None:
         """A file of the library that has this very sound."""
         with opened(self.library.folder) as db:
-            return next(iter(entries.select(db, "id = ?", recordings.id_for(db, track))), None)
+            found = entries.select(db, "id = ?", recordings.id_for(db, track))
+        return within_reach(found) if found else None
 
     def verify(self, entry: Entry) -> None:
         """Raise `AudioError` unless an entry's path still holds the sound that was added."""

@@ -12,33 +12,43 @@ from samesong.library.entries import Entry
 
 @dataclass(frozen=True)
 class Report:
-    """`problems` are damage. Files that are `missing`, or analysed by an older release, are not."""
+    """`problems` are damage to the library itself.
+
+    Files that are `missing` or `damaged`, and recordings that an older release analysed, are not.
+    """
 
     tracks: int
     recordings: int
     missing: tuple[Entry, ...]
     outdated: int
     problems: tuple[str, ...]
+    damaged: tuple[Entry, ...] = ()
 
     @property
     def ok(self) -> bool:
         return not self.problems
 
     def to_json(self) -> dict[str, Any]:
-        return {"ok": self.ok} | vars(self) | {"missing": [e.to_json() for e in self.missing]}
+        files = {name: [e.to_json() for e in vars(self)[name]] for name in ("missing", "damaged")}
+        return {"ok": self.ok} | vars(self) | files
 
 
 def check(db: Connection) -> Report:
     problems = [row[0] for row in db.execute("PRAGMA integrity_check") if row[0] != "ok"]
     if problems:
         return Report(0, 0, (), 0, tuple(problems))
-    query = "SELECT count(*), count(*) FILTER (WHERE version < ?) FROM recordings"
+    unmeasured = "SELECT recording FROM files WHERE checksum IS NULL"
+    query = (
+        f"SELECT count(*), count(*) FILTER (WHERE version < ? OR number IN ({unmeasured})) "
+        "FROM recordings"
+    )
     count, outdated = db.execute(query, (descriptors.VERSION,)).fetchone()
     problems = [*_loose_rows(db), *_damaged_descriptors(db, count), *_damaged_lists(db)]
     problems += _damaged_shelves(db)
     files = entries.select(db)
     missing = tuple(entry for entry in files if entry.missing)
-    return Report(len(files), count, missing, outdated, tuple(problems))
+    damaged = tuple(entry for entry in files if entry.damage)
+    return Report(len(files), count, missing, outdated, tuple(problems), damaged)
 
 
 def _loose_rows(db: Connection) -> Iterator[str]:
@@ -50,10 +60,15 @@ def _loose_rows(db: Connection) -> Iterator[str]:
 
 
 def _damaged_descriptors(db: Connection, count: int) -> Iterator[str]:
-    query = "SELECT id, digest, packed FROM recordings LEFT JOIN descriptors ON recording = number"
+    query = (
+        "SELECT id, digest, descriptors.packed, envelopes.packed, checksum FROM recordings "
+        "LEFT JOIN descriptors ON descriptors.recording = number "
+        "LEFT JOIN envelopes ON envelopes.recording = number"
+    )
     with progress.task("Checking", count) as advance:
-        for name, digest, packed in db.execute(query):
-            if packed is None or recordings.digest_of(packed) != digest:
+        for name, digest, packed, fine, checksum in db.execute(query):
+            spoilt = fine is not None and not recordings.checked_envelopes(fine, checksum)
+            if spoilt or packed is None or recordings.digest_of(packed) != digest:
                 for entry in entries.select(db, "id = ?", name):
                     yield f"{entry.path}: its descriptors are damaged: remove it and add it again"
             advance(1)

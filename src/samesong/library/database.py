@@ -198,7 +198,9 @@ def _verify(db: Connection, folder: Path) -> None:
             "install a newer release"
         )
     db.execute("PRAGMA synchronous = NORMAL")  # a power cut may cost the last commits, never more
-    if found < schema.newest_format():
+    if found < schema.newest_format() and not is_writable(folder):
+        schema.emulate(db)
+    elif found < schema.newest_format():
         with transaction(db):
             schema.migrate(db)
 

@@ -1,6 +1,8 @@
 """The user's word on whether two recordings are versions of one song."""
 
-from collections.abc import Mapping
+import logging
+import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import product
 from sqlite3 import Connection
@@ -9,10 +11,17 @@ from typing import Any
 from samesong.descriptors import Track
 from samesong.errors import InputError
 from samesong.library import entries, recordings
+from samesong.library.binding import Binding, Pair
 from samesong.library.entries import Entry
-from samesong.library.scanning import PathLike
+from samesong.library.identity import PathLike
+from samesong.library.masters import Masters
 
 Subject = PathLike | Track  # an id or a path in the library, or a sound that need not be in it
+
+_DELETE = "DELETE FROM decisions WHERE first = ? AND second = ?"
+_FORGET = """
+DELETE FROM absent WHERE id NOT IN (SELECT first FROM decisions UNION SELECT second FROM decisions)
+"""
 
 
 @dataclass(frozen=True)
@@ -28,54 +37,142 @@ class Decision:
         return {"decision": "confirmed" if self.same else "rejected", "tracks": tracks}
 
 
-def record(db: Connection, first: Subject, second: Subject, same: bool | None) -> bool:
-    """Store a decision, or with `None` take it back. Returns whether the pair had one before."""
-    ours, theirs = _ids(db, first), _ids(db, second)
-    if ours & theirs:
-        a, b = ("a track" if isinstance(name, Track) else str(name) for name in (first, second))
-        raise InputError(f"{a} and {b} are one recording: there is nothing to decide")
-    pairs = [sorted(pair) for pair in product(ours, theirs)]
-    before = db.executemany("DELETE FROM decisions WHERE first = ? AND second = ?", pairs).rowcount
-    if same is not None:
-        db.executemany("INSERT INTO decisions VALUES (?, ?, ?)", [(*pair, same) for pair in pairs])
-    return before > 0
+def record(db: Connection, first: Subject, second: Subject, same: bool) -> None:
+    """Store a decision, in place of any on the same pair. Call inside a transaction.
+
+    Raises `InputError` if it contradicts other decisions.
+    """
+    ours, theirs = _sounds(db, first, second)
+    pairs = [(min(pair), max(pair)) for pair in product(ours, theirs)]
+    db.executemany("REPLACE INTO decisions VALUES (?, ?, ?)", [(*pair, same) for pair in pairs])
+    for name, track in (ours | theirs).items():
+        if not db.execute("SELECT 1 FROM recordings WHERE id = ?", (name,)).fetchone() and track:
+            recordings.keep_absent(db, name, track)
+    binding = Binding(db)
+    for name in ours:
+        for rejected, confirmed in binding.contradictions(name):
+            if same or rejected in pairs:
+                others = _described(db, binding, rejected, confirmed, but=pairs)
+                raise InputError(
+                    f"that contradicts what you said before: {others}. Undo that first"
+                )
+
+
+def undo(db: Connection, first: Subject, second: Subject) -> bool:
+    """Take back the decision that `lookup` gives, and return whether there was one."""
+    pairs = list(_stored(db, first, second))
+    db.executemany(_DELETE, pairs)
+    db.execute(_FORGET)
+    return bool(pairs)
 
 
 def lookup(db: Connection, first: Subject, second: Subject) -> bool | None:
-    """The decision on a pair, if there is one."""
-    query = "SELECT same FROM decisions WHERE first = ? AND second = ?"
-    row = db.execute(query, sorted(min(_ids(db, name)) for name in (first, second))).fetchone()
-    return bool(row[0]) if row else None
+    """The decision on a pair, or else on copies of the two, if there is one."""
+    return next(iter(_stored(db, first, second, distinct=False).values()), None)
 
 
-def between(db: Connection, tracks: Connection) -> Mapping[tuple[int, int], bool]:
-    """A library's decisions on the recordings that `tracks` holds, by their digests."""
-    found = {}
-    for *pair, same in db.execute("SELECT first, second, same FROM decisions").fetchall():
-        rows = tracks.execute("SELECT digest FROM recordings WHERE id IN (?, ?)", pair).fetchall()
-        if len(rows) == 2:
-            found[rows[0][0], rows[1][0]] = bool(same)
-    return found
-
-
-def about(db: Connection, track: Track) -> Mapping[int, bool]:
-    """The decisions on one recording, by the digest of the other."""
-    rows = db.execute(
-        "SELECT digest, same FROM decisions "
-        "JOIN recordings ON id = iif(:this = first, second, first) WHERE :this IN (first, second)",
-        {"this": recordings.id_for(db, track)},
-    )
-    return {digest: bool(same) for digest, same in rows}
+def about(db: Connection, track: Track) -> tuple[dict[int, bool], list[Track]]:
+    """What the decisions say of a track: whether each recording, by digest, is its song or not;
+    and the sounds that were rejected, since their excerpts are not its song either."""
+    if not (binding := Binding(db)):
+        return {}, []
+    name = recordings.id_for(db, track)
+    if not any(binding.has_decision(one) for one in binding.standing_for(name, track)):
+        return {}, []
+    rejected = map(binding.sound, binding.rejected_by(binding.song(name)))
+    return binding.about(name, track, Masters.of_library(db)), [t for t in rejected if t]
 
 
 def listed(db: Connection) -> list[Decision]:
-    pairs = between(db, db)
-    files = entries.by_digest(db, (digest for pair in pairs for digest in pair))
-    made = [Decision(files[a][0], files[b][0], same) for (a, b), same in pairs.items()]
+    """The decisions on the library's tracks. A copy stands in for one that has been removed."""
+    rows = db.execute("SELECT first, second, same FROM decisions").fetchall()
+    files = _files(db, Binding(db), {name for row in rows for name in row[:2]})
+    made = [
+        Decision(files[a], files[b], bool(same)) for a, b, same in rows if {a, b} <= files.keys()
+    ]
     return sorted(made, key=lambda decision: (decision.first.path, decision.second.path))
 
 
-def _ids(db: Connection, subject: Subject) -> set[str]:
+def warn_of_contradictions(db: Connection, binding: Binding) -> None:
+    """Format 1 stored them without a word, and a copy that is added later can make one."""
+    for song in binding.songs():
+        for rejected, confirmed in binding.contradictions(min(song)):
+            logging.getLogger("samesong").warning(
+                "Your decisions contradict each other, and the rejection is followed: %s.",
+                _described(db, binding, rejected, confirmed),
+            )
+
+
+def _stored(
+    db: Connection, first: Subject, second: Subject, *, distinct: bool = True
+) -> dict[Pair, bool]:
+    """The decisions on this very pair, or else those on copies of the two."""
+    ours, theirs = _sounds(db, first, second, distinct=distinct)
+    binding = Binding(db)
+    if (exact := binding.between(ours, theirs)) or not binding:
+        return exact
+    copies = (
+        {copy for name, track in sounds.items() for copy in binding.standing_for(name, track)}
+        for sounds in (ours, theirs)
+    )
+    return binding.between(*copies)
+
+
+def _sounds(
+    db: Connection, first: Subject, second: Subject, *, distinct: bool = True
+) -> tuple[dict[str, Track | None], dict[str, Track | None]]:
+    """The recordings that each subject names, by id."""
+    ours, theirs = _named(db, first), _named(db, second)
+    if distinct and ours.keys() & theirs.keys():
+        a, b = ("a track" if isinstance(name, Track) else str(name) for name in (first, second))
+        raise InputError(f"{a} and {b} are one recording: there is nothing to decide")
+    return ours, theirs
+
+
+def _named(db: Connection, subject: Subject) -> dict[str, Track | None]:
     if isinstance(subject, Track):
-        return {recordings.id_for(db, subject)}
-    return {entry.recording for entry in entries.named(db, subject)}
+        return {recordings.id_for(db, subject): subject}
+    try:
+        found = entries.named(db, subject)
+    except InputError:
+        if (name := os.fsdecode(subject)) in recordings.decided_ids(db):
+            return {name: None}  # as the message about a contradiction gives it
+        raise
+    return {e.recording: recordings.StoredTracks(db, [e.digest])[0] for e in found}
+
+
+def _files(db: Connection, binding: Binding, names: Iterable[str]) -> dict[str, Entry]:
+    """A file of each id that the library has, itself or as a copy."""
+    files, library = {}, None
+    for name in names:
+        if not (found := entries.select(db, "id = ?", name)):
+            library = library or Masters.of_library(db)
+            copies = entries.by_digest(db, binding.digests([name], library))
+            found = next(iter(copies.values()), [])
+        if found:
+            files[name] = found[0]
+    return files
+
+
+def _described(
+    db: Connection,
+    binding: Binding,
+    rejected: Pair,
+    confirmed: Iterable[Pair],
+    *,
+    but: Iterable[Pair] = (),
+) -> str:
+    """Such as "you confirmed a.mp3 with b.mp3; you rejected a.mp3 against c.mp3"."""
+    new = {frozenset(pair) for pair in but}
+    said = [(pair, "confirmed {} with {}") for pair in confirmed]
+    said.append((rejected, "rejected {} against {}"))
+    files = _files(db, binding, {name for pair, _ in said for name in pair})
+
+    def called(name: str) -> str:
+        return files[name].path if name in files else f"{name} (not in the library)"
+
+    return "; ".join(
+        "you " + words.format(*map(called, pair))
+        for pair, words in said
+        if frozenset(pair) not in new
+    )

@@ -3,25 +3,39 @@
 import json
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from sqlite3 import Connection
-from typing import Any
+from typing import Any, NamedTuple
 
 from samesong.errors import InputError
-from samesong.library import recordings
-from samesong.library.scanning import File, PathLike, absolute, target
+from samesong.library import filters, recognition, recordings
+from samesong.library.identity import File, PathLike, absolute, look_at, target
 
 _FROM = "FROM files JOIN recordings ON recording = number"
-_COLUMNS = "coalesce(own_id, id), path, duration, artist, title, size, id, digest"
-_CONTAINS = "contains(coalesce(own_id, id), path, artist, title)"
+_COLUMNS = (
+    "coalesce(own_id, id), path, duration, artist, title, size, id, digest, damage, "
+    "modified, changed, sample, checksum, quality"
+)
+_CONTAINS = "contains(id, own_id, path, artist, title)"
+
+
+class AsAdded(NamedTuple):
+    """A file's times, checksums and packed quality when it was last added: see `Content`."""
+
+    modified: int = 0
+    changed: int = 0
+    sample: int = 0
+    checksum: int | None = None
+    quality: bytes | None = None
 
 
 @dataclass(frozen=True)
 class Entry:
-    """A file in the library. Identical copies share a `recording`, which is the library's id.
+    """A file in the library. Files with the same sound share a `recording`, the library's id.
 
-    `id` is the user's own id for the file, or else that one. `size` is in bytes.
+    `id` is the user's own id for the file, or else that one. `size` is in bytes. `damage` says how
+    the file is damaged, if it is known to be.
     """
 
     id: str
@@ -32,6 +46,8 @@ class Entry:
     size: int
     recording: str
     digest: int
+    damage: str | None = None
+    as_added: AsAdded = field(default=AsAdded(), repr=False, compare=False)
 
     @property
     def missing(self) -> bool:
@@ -40,22 +56,43 @@ class Entry:
 
     @property
     def intact(self) -> bool:
-        """Whether the file is there, and of the size that it had when it was last added."""
-        return not self.missing and Path(self.path).stat().st_size == self.size
+        """Whether the file is there, with the very bytes that it had when it was last added."""
+        return (now := look_at(self.path)) is not None and self.describes(now)
+
+    @property
+    def changed(self) -> bool:
+        """Whether the file is there, but is not as it was when it was last added."""
+        return (now := look_at(self.path)) is not None and not self.describes(now)
 
     @property
     def name(self) -> str:
         """`Artist - Title`, with the file's name for a title that it lacks."""
         return " - ".join(filter(None, [self.artist, self.title or Path(self.path).stem]))
 
+    def describes(self, file: File) -> bool:
+        """Whether a file has this entry's bytes. It is read only if its times have moved."""
+        then = self.as_added
+        if file.stamp == (self.size, then.modified, then.changed):
+            return True
+        if file.size != self.size or file.sample() != then.sample:
+            return False
+        if then.checksum is None:
+            return file.modified == then.modified
+        return file.checksum() == then.checksum
+
     def to_json(self) -> dict[str, Any]:
-        names = ("id", "path", "duration", "artist", "title", "recording")
+        names = ("id", "path", "duration", "artist", "title", "recording", "missing", "damage")
         return {name: getattr(self, name) for name in names}
 
 
 def select(db: Connection, where: str = "1", *values: object, page: str = "") -> list[Entry]:
     rows = db.execute(f"SELECT {_COLUMNS} {_FROM} WHERE {where} ORDER BY path {page}", values)
-    return [Entry(name, os.fsdecode(path), *rest) for name, path, *rest in rows]
+    return [_entry(row) for row in rows]
+
+
+def _entry(row: tuple[Any, ...]) -> Entry:
+    values: tuple[Any, ...] = (row[0], os.fsdecode(row[1]), *row[2:9], AsAdded._make(row[9:]))
+    return Entry(*values)
 
 
 def listed(db: Connection, words: str, offset: int, limit: int | None) -> list[Entry]:
@@ -96,6 +133,9 @@ def named(db: Connection, name: PathLike, *, folders: bool = False) -> list[Entr
                 inside = value.rstrip(os.sep.encode()) + os.sep.encode()
                 beyond = inside[:-1] + bytes([inside[-1] + 1])
                 found += select(db, f"{column} >= ? AND {column} < ?", inside, beyond)
+    if not found and (file := look_at(name)):
+        for other in recognition.under_other_names(db, file):
+            found += select(db, "path = ?", other.file.path)
     if not found:
         raise InputError(f"{text}: no such path or id in the library")
     return list(dict.fromkeys(found))
@@ -107,18 +147,15 @@ def remove(db: Connection, entries: Iterable[Entry]) -> None:
     recordings.drop_unused(db, left)
 
 
-def searchable(name: str, path: PathLike, artist: str | None, title: str | None) -> str:
-    """The text in which a filter looks for its words."""
-    return f"{name} {os.fsdecode(path)} {artist or ''} {title or ''}".casefold()
-
-
 def _filter(db: Connection, words: str) -> str:
-    """The condition that an entry's id, path or tags hold every word, in any letter case."""
-    wanted = words.casefold().split()
+    """The condition that an entry's id, path or tags hold every word."""
+    wanted = filters.words_of(words)
 
-    def contains(name: str, path: bytes, artist: str | None, title: str | None) -> bool:
-        text = searchable(name, path, artist, title)
-        return all(word in text for word in wanted)
+    def contains(
+        name: str, own_id: str | None, path: bytes, artist: str | None, title: str | None
+    ) -> bool:
+        text = filters.searchable(own_id, path, artist, title)
+        return all(filters.holds(word, text, f" {name}") for word in wanted)
 
-    db.create_function("contains", 4, contains)
+    db.create_function("contains", 5, contains)
     return _CONTAINS if wanted else "1"

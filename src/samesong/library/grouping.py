@@ -14,9 +14,12 @@ from samesong.compute import Compute
 from samesong.descriptors import Track
 from samesong.errors import AudioError
 from samesong.library import decisions, scopes, scores, words
+from samesong.library.binding import Binding, Pairs
+from samesong.library.copies import Marker
 from samesong.library.entries import Entry
-from samesong.library.groups import Groups, best_first, present
+from samesong.library.groups import Groups, present, within_reach
 from samesong.library.index import Index
+from samesong.library.masters import Masters
 from samesong.library.recordings import StoredTracks
 
 
@@ -50,7 +53,7 @@ def find(scope: Scope, method: str, index: Index | None, compute: Compute) -> Gr
     digests = sorted(by_digest)
     files = [by_digest[digest] for digest in digests]
     if len(files) < 2:
-        return present([], [], files, set())
+        return present([], [], files, set(), Marker(scope.tracks))
     tracks = StoredTracks(scope.tracks, digests)
     lists = scopes.complete(scope.library, scope.folder, scope.name, tracks, index, compute)
     only_words: set[tuple[int, int]] = set()
@@ -60,21 +63,28 @@ def find(scope: Scope, method: str, index: Index | None, compute: Compute) -> Gr
         save = scope.folder is not None
         align = partial(scores.of_pairs, scope.library, tracks, save=save, compute=compute)
         lists, only_words = matching.add_words(lists, gains, align, partial(words.sung, tracks))
-    rows = {digest: row for row, digest in enumerate(digests)}
-    decided = {
-        (rows[first], rows[second]): same
-        for (first, second), same in decisions.between(scope.library, scope.tracks).items()
-        if first in rows and second in rows
-    }
+    confirmed, rejected = _decided(scope, digests)
+    query = "SELECT digest, coalesce(audible, duration) FROM recordings"
+    seconds = dict(scope.tracks.execute(query))
     grouping = matching.find_groups(
         tracks,
         lists,
-        np.array([copies[0].duration for copies in files]),
-        confirmed=[pair for pair, same in decided.items() if same],
-        rejected=[pair for pair, same in decided.items() if not same],
+        np.array([seconds.get(digest, 0.0) for digest in digests]),
+        confirmed=confirmed,
+        rejected=rejected,
     )
     held = matching.held_by_words(grouping.groups, lists, only_words) if only_words else set()
-    return present([group.members for group in grouping.groups], grouping.containers, files, held)
+    songs = [group.members for group in grouping.groups]
+    return present(songs, grouping.containers, files, held, Marker(scope.tracks))
+
+
+def _decided(scope: Scope, digests: Sequence[int]) -> tuple[Pairs, Pairs]:
+    """The confirmed and the rejected pairs of places in `digests`."""
+    if not (binding := Binding(scope.library)):
+        return [], []
+    decisions.warn_of_contradictions(scope.library, binding)
+    rows = {digest: row for row, digest in enumerate(digests)}
+    return binding.pairs(Masters.of_library(scope.tracks), rows)
 
 
 def _nominate(
@@ -89,7 +99,7 @@ def _nominate(
     method = lookup_method(name)
     if not set(method.descriptors) <= set(descriptors.DEFAULT_DESCRIPTORS):
         logging.getLogger("samesong").info("%s needs descriptors that no library keeps.", name)
-        paths = [best_first(copies)[0].path for copies in files]
+        paths = [within_reach(copies).path for copies in files]
         described = descriptors.describe_files(
             paths, descriptors=method.descriptors, compute=compute
         )

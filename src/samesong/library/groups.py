@@ -1,21 +1,33 @@
 """Groups of versions, as the files that a user knows."""
 
+import os
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from samesong import matching
+from samesong import matching, progress
+from samesong.audio.quality import Quality
 from samesong.errors import Skipped
 from samesong.library.adding import Added
+from samesong.library.copies import OTHER_NAME, Mark, Marker
 from samesong.library.entries import Entry
 from samesong.library.naming import shared_name
+
+_ENTRY_FIELDS = [one.name for one in fields(Entry)]
 
 
 @dataclass(frozen=True)
 class Member(Entry):
-    """A file in a group. It may hold the whole or a part of the recording with another id.
+    """A file in a group.
+
+    If all of its sound is in a file that is no poorer, it is a `duplicate_of` or an `excerpt_of`
+    that file's id, and can be deleted. An `identical` duplicate is interchangeable with it. A file
+    that is missing or changed, or is another name for a listed one, is only a `copy_of` an id.
+
+    Files with one `master` number hold the same performance. `why_first` says what puts a file
+    above the others of its master, and `why_kept` why one that looks like a copy is not marked.
 
     With `same_words`, only its lyrics match the others: it may be another setting of their text.
     """
@@ -23,13 +35,32 @@ class Member(Entry):
     duplicate_of: str | None = None
     excerpt_of: str | None = None
     same_words: bool = False
+    copy_of: str | None = None
+    identical: bool = False
+    master: int = 0
+    why_first: str | None = None
+    why_kept: str | None = None
+
+    @property
+    def video(self) -> bool:
+        """Whether it has pictures, which are never compared."""
+        return bool(self.as_added.quality and Quality.unpack(self.as_added.quality).encoding.video)
+
+    @property
+    def spare_bytes(self) -> int:
+        """The space that deleting it would gain at no loss: none if it has a second name."""
+        if not self.duplicate_of or (self.video and not self.identical):
+            return 0
+        try:
+            status = os.lstat(self.path)
+        except OSError:
+            return 0
+        return self.size if status.st_nlink <= 1 and status.st_size == self.size else 0
 
     def to_json(self) -> dict[str, Any]:
-        return super().to_json() | {
-            "duplicate_of": self.duplicate_of,
-            "excerpt_of": self.excerpt_of,
-            "same_words": self.same_words,
-        }
+        names = ["duplicate_of", "excerpt_of", "same_words", "copy_of", "identical", "changed"]
+        names += ["video", "why_first", "why_kept"]
+        return super().to_json() | {name: getattr(self, name) for name in names}
 
 
 @dataclass(frozen=True)
@@ -40,7 +71,7 @@ class Group:
 
     @property
     def versions(self) -> list[Member]:
-        return [track for track in self.tracks if not (track.duplicate_of or track.excerpt_of)]
+        return [t for t in self.tracks if not (t.duplicate_of or t.excerpt_of or t.copy_of)]
 
     @property
     def title(self) -> str | None:
@@ -96,6 +127,7 @@ class Groups:
             "groups": [group.to_json() for group in self.groups],
             "containers": [container.to_json() for container in self.containers],
             "skipped": [vars(file) for file in self.skipped],
+            "passed_over": self.added.passed_over.to_json(),
         }
 
 
@@ -104,74 +136,103 @@ def present(
     containers: Sequence["matching.Container"],
     files: Sequence[Sequence[Entry]],
     by_words: Collection[int],
+    marker: Marker,
 ) -> Groups:
-    """Name the files of each row. Identical copies are a group even if they match nothing else.
+    """Name the files of each row. Copies of one sound are a group even if they match nothing else.
 
     `by_words` are the rows that only their lyrics hold in a group.
     """
     sung = {files[row][0].digest for row in by_words}
-    groups = [
-        _group(
-            {m.track: m.track if m.duplicate_of is None else m.duplicate_of for m in members},
-            {m.track: m.excerpt_of for m in members if m.excerpt_of is not None},
-            files,
-            sung,
-        )
-        for members in found
-    ]
+    songs = [_masters(members, files) for members in found]
     grouped = {member.track for members in found for member in members}
-    copied = (row for row, copies in enumerate(files) if len(copies) > 1 and row not in grouped)
-    groups += [_group({row: row}, {}, files, sung) for row in copied]
+    songs += [
+        [copies] for row, copies in enumerate(files) if len(copies) > 1 and row not in grouped
+    ]
+    groups = []
+    with progress.task("Checking copies", len(songs)) as advance:
+        for masters in songs:
+            groups.append(_group(masters, sung, marker))
+            advance(1)
     holders = []
     for container in containers:
-        track, *songs = (
-            best_first(files[row])[0] for row in (container.track, *container.contains)
-        )
-        holders.append(Container(track, tuple(songs)))
+        track, *held = (within_reach(files[row]) for row in (container.track, *container.contains))
+        holders.append(Container(track, tuple(held)))
     return Groups(
-        tuple(sorted(groups, key=lambda group: group.tracks[0].path)),
+        tuple(sorted(filter(_has_two_files, groups), key=lambda group: group.tracks[0].path)),
         tuple(sorted(holders, key=lambda container: container.track.path)),
         sum(map(len, files)),
     )
 
 
-def _group(
-    originals: Mapping[int, int],
-    wholes: Mapping[int, int],
-    files: Sequence[Sequence[Entry]],
-    sung: Collection[int],
-) -> Group:
-    """`originals` gives the row that each row duplicates, or itself; `wholes` those of excerpts."""
-    copies: dict[int, list[Entry]] = {}
-    for row, original in originals.items():
-        copies.setdefault(original, []).extend(files[row])
-    copies = {row: best_first(entries) for row, entries in copies.items()}
-    whole_of = {originals[p]: originals[whole] for p, whole in wholes.items() if whole in originals}
+def marked_again(group: Group, marker: Marker) -> Group:
+    """The group as its files are now."""
+    masters: dict[int, list[Entry]] = {}
+    for member in group.tracks:
+        masters.setdefault(member.master, []).append(member)
+    return _group(masters.values(), {t.digest for t in group.tracks if t.same_words}, marker)
 
-    def place(row: int) -> tuple[str, bool, str]:
-        return copies[whole_of.get(row, row)][0].path, row in whole_of, copies[row][0].path
 
-    members = []
-    for row in sorted(copies, key=place):
-        whole = copies[whole_of[row]][0].id if row in whole_of else None
-        best = copies[row][0]
-        members += [
+def unmeasured_copies(groups: Iterable[Group]) -> list[str]:
+    """The intact files from format 1 that could be marked, or be first, once they are measured."""
+    paths = []
+    for group in groups:
+        intact = [track for track in group.tracks if track.intact]
+        sizes = Counter(track.master for track in intact)
+        paths += [t.path for t in intact if sizes[t.master] > 1 and t.as_added.checksum is None]
+    return paths
+
+
+def within_reach(copies: Sequence[Entry]) -> Entry:
+    """Of the files that have one sound, the first that still has it, if any does."""
+    return next((entry for entry in copies if entry.intact), copies[0])
+
+
+def _masters(
+    members: Sequence["matching.Member"], files: Sequence[Sequence[Entry]]
+) -> list[Sequence[Entry]]:
+    """A group's files, gathered where one's sound is all or a part of another's."""
+    masters = {member.track: [member.track] for member in members}  # each row's, shared by them
+    for member in members:
+        for other in (member.duplicate_of, member.excerpt_of):
+            if (
+                other is not None
+                and other in masters
+                and masters[other] is not masters[member.track]
+            ):
+                masters[other] += (joining := masters[member.track])
+                masters |= dict.fromkeys(joining, masters[other])
+    distinct = {id(rows): rows for rows in masters.values()}.values()
+    return [[entry for row in rows for entry in files[row]] for rows in distinct]
+
+
+def _group(masters: Iterable[Sequence[Entry]], sung: Collection[int], marker: Marker) -> Group:
+    def place(marks: list[Mark]) -> tuple[bool, bool, bool, str]:
+        """A version whose best file is gone or faulty comes after the others."""
+        best = marks[0].entry
+        miswired = bool(best.as_added.quality and Quality.unpack(best.as_added.quality).miswired)
+        return not best.intact, bool(best.damage), miswired, best.path
+
+    def id_of(entry: Entry | None) -> str | None:
+        return entry.id if entry else None
+
+    return Group(
+        tuple(
             Member(
-                **vars(entry),
-                duplicate_of=None if entry is best else best.id,
-                excerpt_of=whole,
-                same_words=entry.digest in sung,
+                **{name: getattr(mark.entry, name) for name in _ENTRY_FIELDS},
+                duplicate_of=id_of(mark.duplicate_of),
+                excerpt_of=id_of(mark.excerpt_of),
+                same_words=mark.entry.digest in sung,
+                copy_of=id_of(mark.copy_of),
+                identical=mark.identical,
+                master=number,
+                why_first=mark.why_first,
+                why_kept=mark.why_kept,
             )
-            for entry in copies[row]
-        ]
-    return Group(tuple(members))
+            for number, marks in enumerate(sorted(map(marker.marks, masters), key=place))
+            for mark in marks
+        )
+    )
 
 
-def best_first(copies: Iterable[Entry]) -> list[Entry]:
-    """People delete the duplicates, so the one left unmarked is intact, largest and oldest."""
-
-    def rank(entry: Entry) -> tuple[bool, int, float, int, str]:
-        modified = Path(entry.path).stat().st_mtime if (intact := entry.intact) else 0
-        return not intact, -entry.size, modified, len(entry.path), entry.path
-
-    return sorted(copies, key=rank)
+def _has_two_files(group: Group) -> bool:
+    return sum(track.why_kept != OTHER_NAME for track in group.tracks) > 1

@@ -60,18 +60,18 @@ def read(db: Connection, shelf: int | None = None) -> "Sketches":
 
 def update(db: Connection, changed: Iterable[int], track_of: Callable[[int], Track]) -> None:
     """Write the shelves of these numbers, inside the transaction that changed their recordings."""
+    changed = set(changed)
     for shelf in {number // SHELF for number in changed}:
         span = shelf * SHELF, (shelf + 1) * SHELF - 1
         query = "SELECT 1 FROM sqlite_sequence WHERE name = 'recordings' AND seq >= ?"
         if not db.execute(query, span[1:]).fetchone():
             continue
         old, pieces = read(db, shelf), []
-        query = "SELECT digest FROM recordings WHERE number BETWEEN ? AND ?"
-        for (digest,) in db.execute(query, span).fetchall():
+        query = "SELECT number, digest FROM recordings WHERE number BETWEEN ? AND ?"
+        for number, digest in db.execute(query, span).fetchall():
+            kept = None if number in changed else old.get(digest)
             with suppress(LibraryError):  # damaged descriptors must not stop another's change
-                pieces += [
-                    (digest, p) for p in old.get(digest) or matching.sketch(track_of(digest))
-                ]
+                pieces += [(digest, p) for p in kept or matching.sketch(track_of(digest))]
         contents = np.array([(digest, len(piece)) for digest, piece in pieces], PIECE).tobytes()
         packed = b"".join(piece for _, piece in pieces)
         values = shelf, checksum_of(contents, packed), contents, packed

@@ -23,6 +23,7 @@ from samesong.library import (
     decisions,
     entries,
     grouping,
+    identity,
     listening,
     queries,
     scanning,
@@ -32,11 +33,11 @@ from samesong.library import (
 from samesong.library.database import opened, snapshot, transaction
 from samesong.library.decisions import Subject
 from samesong.library.entries import Entry
-from samesong.library.groups import Groups
+from samesong.library.groups import Groups, unmeasured_copies
+from samesong.library.identity import PathLike
 from samesong.library.index import Index
-from samesong.library.placing import Placer
+from samesong.library.placing import Placer, content_of
 from samesong.library.recordings import RecordingGoneError, StoredTracks, digest_for
-from samesong.library.scanning import PathLike
 from samesong.lyrics import Lyrics
 from samesong.matching.comparable import check_comparable
 
@@ -68,7 +69,7 @@ class Library:
         compute: Compute | None = None,
     ) -> None:
         named = os.path.expanduser(_default_folder() if folder is None else folder)  # noqa: PTH111
-        self.folder = Path(os.fsdecode(scanning.absolute(named)))
+        self.folder = Path(os.fsdecode(identity.absolute(named)))
         self.compute = compute or Compute()
         self.lyrics = lyrics
         self._index = Index()
@@ -99,12 +100,12 @@ class Library:
 
         If `lyrics` were asked for, every track of the library that lacks them is listened to.
         """
-        own_ids = {scanning.target(path): _checked(name) for path, name in (ids or {}).items()}
-        files, skipped = scanning.scan(_flat([*paths, ids or ()]))
-        with opened(self.folder, create=bool(files)) as db:
+        own_ids = {identity.target(path): _checked(name) for path, name in (ids or {}).items()}
+        scan = scanning.scan(_flat([*paths, ids or ()]), own_ids)
+        with opened(self.folder, create=bool(scan.files)) as db:
             listening.remember(db, self.lyrics, self.compute)
-            added = adding.add(db, files, own_ids, self.compute).after(skipped)
-            among = None if self.lyrics else files
+            added = adding.add(db, scan, own_ids, self.compute)
+            among = None if self.lyrics else scan.files
             return added.after(listening.listen(db, among, self.lyrics, self.compute))
 
     def add_tracks(self, tracks: Iterable[tuple[PathLike, Track]]) -> None:
@@ -113,8 +114,9 @@ class Library:
             placer = Placer(db)
             for path, track in tracks:
                 check_comparable(track, os.fsdecode(path))
-                absent = scanning.File(scanning.absolute(path), scanning.target(path))
-                placer.keep(scanning.look_at(path) or absent, track)
+                absent = identity.File(identity.absolute(path), identity.target(path))
+                file = identity.look_at(path) or absent
+                placer.keep(file, track, content_of(file, track))
                 if track.words is not None:
                     words.store(db, digest_for(track), track.words)
 
@@ -183,7 +185,8 @@ class Library:
         """
         grouping.check_method(method)
         roots = _flat(paths)
-        files, skipped = scanning.scan(roots)
+        scan = scanning.scan(roots)
+        files = scan.files
         with ExitStack() as stack:
             library = db = stack.enter_context(opened(self.folder, create=save and bool(files)))
             if paths and not save:
@@ -192,7 +195,7 @@ class Library:
                 listening.copy(library, db)
             if save:
                 listening.remember(db, self.lyrics, self.compute)
-            added = adding.add(db, files, {}, self.compute).after(skipped)
+            added = adding.add(db, scan, {}, self.compute)
             failed = {file.path for file in added.skipped}
             files = [file for file in files if os.fspath(file) not in failed]
             folder = self.folder if save and database.is_writable(self.folder) else None
@@ -203,13 +206,21 @@ class Library:
                 listening.mention_unheard(db)
             name = _scope_name(roots) if paths else scopes.WHOLE_LIBRARY
             index = None if exhaustive else self._index
+            may_measure = bool(folder) and not paths
             while True:
                 among = entries.of_files(db, files) if paths else entries.select(db)
                 scope = grouping.Scope(name, among, db, library, folder, self.lyrics is not False)
                 try:
-                    return replace(grouping.find(scope, method, index, self.compute), added=added)
+                    found = grouping.find(scope, method, index, self.compute)
                 except RecordingGoneError:
                     logging.getLogger("samesong").info("A track was removed meanwhile: going on.")
+                    continue
+                if not (may_measure and (unmeasured := unmeasured_copies(found))):
+                    return replace(found, added=added)
+                may_measure = False
+                added = added.after(
+                    adding.add(db, scanning.scan(unmeasured), {}, self.compute).skipped
+                )
 
     def pending(self) -> int:
         """How many pairs `groups()` has yet to compare."""
@@ -222,7 +233,8 @@ class Library:
         """Say that two tracks, each an id, a path or a `Track`, are versions of one song.
 
         A `Track` need not be in the library: the decision binds its searches, and its groups if it
-        is ever added.
+        is ever added. A decision binds every copy of either recording. One that contradicts earlier
+        decisions raises `InputError`.
         """
         with self._writing() as db:
             decisions.record(db, first, second, True)
@@ -235,7 +247,7 @@ class Library:
     def undo(self, first: Subject, second: Subject) -> bool:
         """Take back the decision on two tracks, and return whether there was one."""
         with self._writing() as db:
-            return decisions.record(db, first, second, None)
+            return decisions.undo(db, first, second)
 
     def decision(self, first: Subject, second: Subject) -> bool | None:
         """True of a confirmed pair, false of a rejected one, and otherwise `None`."""
@@ -265,12 +277,12 @@ def _default_folder() -> str:
 
 def _flat(paths: Iterable[Paths]) -> list[PathLike]:
     return [
-        p for given in paths for p in ([given] if isinstance(given, scanning.PATH_TYPES) else given)
+        p for given in paths for p in ([given] if isinstance(given, identity.PATH_TYPES) else given)
     ]
 
 
 def _scope_name(roots: Iterable[PathLike]) -> bytes:
-    return hashlib.sha256(b"\0".join(sorted(map(scanning.target, roots)))).digest()
+    return hashlib.sha256(b"\0".join(sorted(map(identity.target, roots)))).digest()
 
 
 def _checked(own_id: str) -> str:

@@ -13,7 +13,7 @@ from samesong.errors import AudioError, Skipped, UnavailableError
 from samesong.library import entries, recognition, words
 from samesong.library.database import transaction
 from samesong.library.entries import Entry
-from samesong.library.scanning import File
+from samesong.library.identity import File
 from samesong.lyrics import Lyrics
 
 if TYPE_CHECKING:

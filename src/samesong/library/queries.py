@@ -5,10 +5,12 @@ from sqlite3 import Connection
 from typing import TYPE_CHECKING, Any
 
 from samesong import descriptors, matching
+from samesong.audio.quality import Quality
 from samesong.compute import Compute
 from samesong.descriptors import Track
-from samesong.library import decisions, entries, listening, recognition, recordings, scanning, words
+from samesong.library import decisions, entries, identity, listening, recognition, recordings, words
 from samesong.library.entries import Entry
+from samesong.library.groups import within_reach
 from samesong.library.index import Index
 from samesong.library.recordings import StoredTracks
 from samesong.lyrics import Lyrics
@@ -58,11 +60,17 @@ def describe(
 
 def _music(db: Connection, source: "Source | Entry", compute: Compute) -> Track:
     if isinstance(source, Entry):
-        return StoredTracks(db, [source.digest])[0]
-    known = recognition.at(db, source) if isinstance(source, scanning.PATH_TYPES) else None
-    if known and not known.outdated:
-        return StoredTracks(db, [known.digest])[0]
+        return _stored(db, source.digest, source.damage, source.as_added.quality)
+    known = recognition.at(db, source) if isinstance(source, identity.PATH_TYPES) else None
+    if known and not (known.outdated or known.unmeasured):
+        return _stored(db, known.digest, known.content.damage, known.content.quality)
     return descriptors.describe(source, compute=compute)
+
+
+def _stored(db: Connection, digest: int, damage: str | None, quality: bytes | None) -> Track:
+    """A recording's track, with what is known of one of its files."""
+    track = StoredTracks(db, [digest])[0]
+    return replace(track, warning=damage, quality=Quality.unpack(quality) if quality else None)
 
 
 def search(
@@ -73,17 +81,21 @@ def search(
     index: Index | None,
     compute: Compute,
 ) -> "list[matching.Match]":
-    """The user's decisions on the query's sound overrule the verdicts.
+    """The user's decisions on the query's sound, or on a copy of it, overrule the verdicts.
 
     With no `index`, every track is scored in full.
     """
     tracks = StoredTracks(db)
-    decided = decisions.about(db, query)
+    decided, rejected = decisions.about(db, query)
     if query.words:
         listening.mention_unheard(db)
     found = _ranked(query, tracks, top + len(decided), keep_unrelated, index, compute)
     if unseen := [digest for digest, same in decided.items() if same and digest not in found]:
         found |= _ranked(query, StoredTracks(db, unseen), len(unseen), True, None, compute)
+    for digest, match in found.items():
+        is_open = rejected and digest not in decided and match.verdict != "same-recording"
+        if is_open and _is_part_of_any(StoredTracks(db, [digest])[0], rejected):
+            decided[digest] = False
     for digest in decided.keys() & found.keys():
         if not decided[digest]:
             found[digest] = replace(found[digest], verdict="unrelated")
@@ -91,19 +103,32 @@ def search(
             found[digest] = replace(found[digest], verdict="version")
     files = entries.by_digest(db, found)
     matches = [
-        replace(match, id=entry.id, path=entry.path)
+        (match, entry)
         for digest, match in found.items()
-        for entry in files[digest]
+        for entry in sorted(files[digest], key=lambda entry: entry.missing)
         if keep_unrelated or match.verdict != "unrelated"
     ]
-    return sorted(matches, key=lambda match: match.verdict == "unrelated")[:top]
+    best = sorted(matches, key=lambda found: found[0].verdict == "unrelated")[:top]
+    return [
+        replace(match, id=e.id, path=e.path, damage=e.damage, missing=e.missing, changed=e.changed)
+        for match, e in best
+    ]
+
+
+def _is_part_of_any(track: Track, wholes: list[Track]) -> bool:
+    seconds = matching.audible_seconds(track)
+    return any(
+        seconds < matching.audible_seconds(whole) and matching.same_master(track, whole)
+        for whole in wholes
+    )
 
 
 def locate(db: Connection, recording: Track, index: Index | None, compute: Compute) -> list[Played]:
-    """A recording that is itself in the library is not named as its own setlist."""
+    """It never names the recording itself, nor a track that the user has said is another song."""
     everything = StoredTracks(db).digests
     itself = recordings.digest_for(recording)
-    digests = [digest for digest in everything if digest != itself]
+    decided, _ = decisions.about(db, recording)
+    digests = [digest for digest in everything if digest != itself and decided.get(digest, True)]
     if not digests:
         return []
     tracks = StoredTracks(db, digests)
@@ -116,7 +141,7 @@ def locate(db: Connection, recording: Track, index: Index | None, compute: Compu
     )
     files = entries.by_digest(db, (digests[segment.track] for segment in segments))
     return [
-        Played(float(s.start), float(s.end), float(s.score), files[digests[s.track]][0])
+        Played(float(s.start), float(s.end), float(s.score), within_reach(files[digests[s.track]]))
         for s in segments
     ]
 

@@ -4,14 +4,18 @@ import base64
 import hashlib
 import json
 import threading
+import zlib
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from sqlite3 import Connection
 from typing import overload
 
 import numpy as np
 
-from samesong import descriptors
+from samesong import descriptors, matching
 from samesong.descriptors import Chromagram, Track
+from samesong.descriptors.track import Envelopes
 from samesong.errors import LibraryError
 from samesong.library import index
 
@@ -47,6 +51,11 @@ def unpack(packed: bytes) -> Track:
         zip(header["steps"], map(Chromagram, arrays, header["steps"].values()), strict=True)
     )
     return Track(grams, header["duration"], fingerprint=fingerprint)
+
+
+def checked_envelopes(packed: bytes | None, checksum: int | None) -> Envelopes | None:
+    """None if there are none, or if they are damaged, which `check` reports."""
+    return Envelopes(packed) if packed and zlib.crc32(packed) == checksum else None
 
 
 def digest_of(packed: bytes) -> int:
@@ -85,26 +94,61 @@ def store(db: Connection, track: Track, *, renews: int | None = None) -> int:
         if number is not None and number != renews:
             _absorb(db, renews, number)
         number = renews
-    values = (digest, descriptors.VERSION, track.duration)
+    columns = "digest, version, duration, audible, signature"
+    values = (digest, descriptors.VERSION, *_summary(track))
     if number is None:
-        query = "INSERT INTO recordings (digest, version, duration, id) VALUES (?, ?, ?, ?)"
+        query = f"INSERT INTO recordings ({columns}, id) VALUES (?, ?, ?, ?, ?, ?)"
         number = db.execute(query, (*values, id_of(digest))).lastrowid
         assert number is not None
+        db.execute("DELETE FROM absent WHERE id = ?", (id_of(digest),))
     else:
-        query = "UPDATE recordings SET digest = ?, version = ?, duration = ? WHERE number = ?"
+        query = f"UPDATE recordings SET ({columns}) = (?, ?, ?, ?, ?) WHERE number = ?"
         db.execute(query, (*values, number))
     db.execute("REPLACE INTO descriptors VALUES (?, ?)", (number, packed))
+    if track.envelopes:
+        fine = track.envelopes.packed
+        db.execute("REPLACE INTO envelopes VALUES (?, ?, ?)", (number, zlib.crc32(fine), fine))
     _reshelve(db, [number])
     return number
+
+
+def copy(source: Connection, db: Connection, number: int) -> None:
+    """Give a scratch library a recording of another, under the same number."""
+    keys = {"recordings": "number", "descriptors": "recording", "envelopes": "recording"}
+    for table, key in keys.items():
+        for row in source.execute(f"SELECT * FROM {table} WHERE {key} = ?", (number,)):
+            db.execute(f"INSERT OR IGNORE INTO {table} VALUES ({','.join('?' * len(row))})", row)
 
 
 def drop_unused(db: Connection, numbers: set[int]) -> None:
     """Delete those of these recordings that are left with no file."""
     query = (
-        "DELETE FROM recordings WHERE number = ? "
+        "SELECT number, id, digest FROM recordings WHERE number = ? "
         "AND NOT EXISTS (SELECT 1 FROM files WHERE recording = number)"
     )
-    _reshelve(db, [number for number in numbers if db.execute(query, (number,)).rowcount])
+    unused = [row for number in numbers for row in db.execute(query, (number,))]
+    decided = decided_ids(db) if unused else set()
+    for number, name, digest in unused:
+        if name in decided:
+            with suppress(LibraryError):  # a damaged recording must still be removable
+                keep_absent(db, name, StoredTracks(db, [digest])[0])
+        db.execute("DELETE FROM recordings WHERE number = ?", (number,))
+    _reshelve(db, [number for number, _, _ in unused])
+
+
+def decided_ids(db: Connection) -> set[str]:
+    """The id of every sound that has a decision."""
+    return {name for pair in db.execute("SELECT first, second FROM decisions") for name in pair}
+
+
+def keep_absent(db: Connection, name: str, track: Track) -> None:
+    """Keep the fingerprint of a sound that has a decision and is not among the recordings."""
+    packed = pack(Track({}, track.duration, fingerprint=track.fingerprint))
+    db.execute("REPLACE INTO absent VALUES (?, ?, ?, ?, ?)", (name, *_summary(track), packed))
+
+
+def _summary(track: Track) -> tuple[float, float, bytes]:
+    return track.duration, matching.audible_seconds(track), matching.signature(track)
 
 
 def _reshelve(db: Connection, numbers: list[int]) -> None:
@@ -149,15 +193,16 @@ class StoredTracks(Sequence[Track]):
         digest = self.digests[index]
         with self._reading:
             rows = self.db.execute(
-                "SELECT id, packed FROM recordings LEFT JOIN descriptors ON recording = number "
-                "WHERE digest = ?",
+                "SELECT id, descriptors.packed, envelopes.packed, checksum FROM recordings "
+                "LEFT JOIN descriptors ON descriptors.recording = number "
+                "LEFT JOIN envelopes ON envelopes.recording = number WHERE digest = ?",
                 (digest,),
             ).fetchall()
         if not rows:
             raise RecordingGoneError("a track has just been removed from the library")
-        ((name, packed),) = rows
+        ((name, packed, fine, checksum),) = rows
         if digest_of(packed or b"") != digest:
             raise LibraryError(
                 f"the library's descriptors of {name} are damaged: run `samesong check`"
             )
-        return unpack(packed)
+        return replace(unpack(packed), envelopes=checked_envelopes(fine, checksum))

@@ -1,86 +1,55 @@
-"""What is on disk: the files that paths name, and enough about each to see that it has changed."""
+"""Finding the files that paths and folders name, each once."""
 
 import functools
 import os
-import stat
-import zlib
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from samesong.audio.files import audio_files
 from samesong.errors import InputError, Skipped
-
-PathLike = str | bytes | os.PathLike[str]
-PATH_TYPES = (str, bytes, os.PathLike)
-
-SAMPLE_BYTES = 1 << 14  # read at the start, the middle and the end of a file
-UNREADABLE = -1  # in place of their checksum
+from samesong.library.identity import File, PathLike, absolute, file_at
 
 
-@dataclass(frozen=True, slots=True)
-class File:
-    """`path` is absolute and as the user named it; `target` has its links resolved."""
+@dataclass(frozen=True)
+class PassedOver:
+    """What a scan left out on purpose.
 
-    path: bytes
-    target: bytes
-    size: int = 0
-    modified: int = 0
-    changed: int = 0
+    `folders` are recycle bins, snapshots and hidden folders. `suffixes` counts the files of each
+    kind that is not decoded, apart from the pictures and notes that usually lie beside music.
+    """
 
-    def __fspath__(self) -> str:
-        return os.fsdecode(self.path)
+    folders: tuple[str, ...] = ()
+    suffixes: Mapping[str, int] = field(default_factory=dict)
 
-    @property
-    def state(self) -> tuple[bytes, int, int, int]:
-        """What stays the same while a file is untouched, by whichever path it is reached."""
-        return self.target, self.size, self.modified, self.changed
-
-    def sample(self) -> int:
-        """A checksum that, with the size and time, recognises a moved file without decoding it."""
-        checksum = 0
-        try:
-            with Path(self).open("rb", buffering=0) as file:
-                for start in (0, self.size // 2, max(self.size - SAMPLE_BYTES, 0)):
-                    file.seek(start)
-                    checksum = zlib.crc32(file.read(SAMPLE_BYTES), checksum)
-        except OSError:
-            return UNREADABLE
-        return checksum
-
-    def volume(self) -> bytes:
-        return os.fsencode(_mount_point(Path(os.fsdecode(self.target)).parent))
+    def to_json(self) -> dict[str, Any]:
+        return {"folders": list(self.folders), "suffixes": dict(self.suffixes)}
 
 
-def absolute(path: PathLike) -> bytes:
-    if not (name := os.fsdecode(path)) or "\0" in name:
-        raise InputError(f"{name!r} is not a path")
-    given = Path(name).absolute()
-    if ".." in given.parts:  # after a link it leads to the parent of the link's target
-        after = len(given.parts) - given.parts[::-1].index("..")
-        given = Path(os.path.realpath(Path(*given.parts[:after])), *given.parts[after:])
-    return os.fsencode(given)
+@dataclass(frozen=True)
+class Scan:
+    """`files` has one name for each file, and `other_names` the rest that were met."""
+
+    files: Sequence[File]
+    other_names: Mapping[File, Sequence[File]] = field(default_factory=dict)
+    skipped: tuple[Skipped, ...] = ()
+    passed_over: PassedOver = field(default_factory=PassedOver)
 
 
-def target(path: PathLike) -> bytes:
-    return os.path.realpath(absolute(path))
+def scan(paths: Iterable[PathLike], own_ids: Mapping[bytes, str] | None = None) -> Scan:
+    """Every file named and all the audio in every folder named, each once, however it is linked.
 
-
-def look_at(path: PathLike) -> File | None:
-    """The file at a path, if there is one."""
-    try:
-        return _look_at(absolute(path), os.path.realpath)
-    except OSError:
-        return None
-
-
-def scan(paths: Iterable[PathLike]) -> tuple[list[File], list[Skipped]]:
-    """Every file named and all the audio in every folder named, each once, however it is linked."""
+    Hard links to which `own_ids`, by target, gives different ids are each kept, so no id is lost.
+    """
     roots = [*map(absolute, paths)]
     if roots and not any(map(os.path.lexists, roots)):
         raise InputError(f"{os.fsdecode(roots[0])}: no such file or folder")
-    files: dict[bytes, File] = {}
+    names: dict[Hashable, dict[bytes, File]] = {}  # of each file, by path
     skipped: dict[str, Skipped] = {}
+    hidden: list[Path] = []
+    suffixes: list[str] = []
     resolve = functools.cache(os.path.realpath)
 
     def skip(error: OSError) -> None:
@@ -90,41 +59,39 @@ def scan(paths: Iterable[PathLike]) -> tuple[list[File], list[Skipped]]:
     def named() -> Iterator[bytes]:
         for path in roots:
             if os.path.isdir(path):  # noqa: PTH112 (`Path` would raise inside a closed folder)
-                yield from map(os.fsencode, audio_files(Path(os.fsdecode(path)), on_error=skip))
+                found = audio_files(
+                    Path(os.fsdecode(path)),
+                    on_error=skip,
+                    on_hidden_folder=hidden.append,
+                    on_other_suffix=suffixes.append,
+                )
+                yield from map(os.fsencode, found)
             else:
                 yield path
 
     for path in named():
         try:
-            file = _look_at(path, resolve)
+            file = file_at(path, resolve)
         except OSError as error:
             skip(error)
         else:
-            if file.target not in files or file.path == file.target:
-                files[file.target] = file
-    return list(files.values()), list(skipped.values())
+            names.setdefault(file.identity, {})[path] = file
+    files, other_names = [], {}
+    for known_as in names.values():
+        chosen = _chosen(list(known_as.values()), own_ids or {})
+        files += chosen
+        if len(known_as) > len(chosen):
+            other_names[chosen[0]] = [name for name in known_as.values() if name not in chosen]
+    folders = (os.fspath(folder) for folder in hidden if os.fsencode(folder) not in roots)
+    passed_over = PassedOver(tuple(dict.fromkeys(folders)), dict(Counter(suffixes).most_common()))
+    return Scan(files, other_names, tuple(skipped.values()), passed_over)
 
 
-def is_gone(path: bytes, volume: bytes) -> bool:
-    """Whether a file has left its place, and is not just on a drive that is unplugged."""
-    try:
-        Path(os.fsdecode(path)).stat()
-    except (FileNotFoundError, NotADirectoryError):
-        return os.path.ismount(volume)
-    except OSError:
-        pass
-    return False
-
-
-def _look_at(path: bytes, resolve: Callable[[bytes], bytes]) -> File:
-    status = os.lstat(path)
-    if stat.S_ISLNK(status.st_mode):
-        real, status = os.path.realpath(path), os.stat(path)  # noqa: PTH116
-    else:
-        folder, name = os.path.split(path)
-        real = os.path.join(resolve(folder), name)  # noqa: PTH118
-    return File(path, real, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-
-
-def _mount_point(folder: Path) -> Path:
-    return next(filter(os.path.ismount, (folder, *folder.parents)), Path(folder.anchor))
+def _chosen(names: list[File], own_ids: Mapping[bytes, str]) -> list[File]:
+    """One name for each id that the file is given, or else its first name that is no link."""
+    if len(names) == 1:
+        return names
+    by_id: dict[str | None, File] = {}
+    for name in sorted(names, key=lambda name: name.path != name.target):
+        by_id.setdefault(own_ids.get(name.target), name)
+    return [name for own_id, name in by_id.items() if own_id or len(by_id) == 1]

@@ -1,7 +1,9 @@
 """The tables of a library, and how an older library is brought up to date."""
 
 import logging
+import sqlite3
 from collections.abc import Callable
+from contextlib import closing
 from sqlite3 import Connection
 
 APPLICATION_ID = int.from_bytes(b"SAME")
@@ -16,10 +18,18 @@ CREATE TABLE recordings (
     id TEXT NOT NULL UNIQUE,         -- spelt from its first digest, and kept through re-analysis
     digest INTEGER NOT NULL UNIQUE,  -- of its packed descriptors
     version INTEGER NOT NULL,        -- of the analysis that made them
-    duration REAL NOT NULL
+    duration REAL NOT NULL,
+    audible REAL,                    -- with the signature, for finding its copies: see masters.py
+    signature BLOB
 );
 CREATE TABLE descriptors (
     recording INTEGER PRIMARY KEY REFERENCES recordings ON DELETE CASCADE,
+    packed BLOB NOT NULL
+);
+-- A recording added in format 1 has none until one of its files is added again.
+CREATE TABLE envelopes (
+    recording INTEGER PRIMARY KEY REFERENCES recordings ON DELETE CASCADE,
+    checksum INTEGER NOT NULL,
     packed BLOB NOT NULL
 );
 -- The coarse index: see index.py.
@@ -64,10 +74,15 @@ CREATE TABLE files (
     size INTEGER NOT NULL,
     modified INTEGER NOT NULL,       -- st_mtime_ns
     changed INTEGER NOT NULL,        -- st_ctime_ns
-    sample INTEGER NOT NULL          -- a checksum of a few parts of the file
+    sample INTEGER NOT NULL,         -- a checksum of a few parts of the file
+    inode INTEGER,                   -- this and the rest are NULL for a file added in format 1
+    checksum INTEGER,                -- of all of its bytes
+    damage TEXT,
+    quality BLOB
 );
 CREATE INDEX files_by_recording ON files (recording);
-CREATE INDEX files_by_size ON files (size, modified, sample);
+CREATE INDEX files_by_size ON files (size, sample);
+CREATE INDEX files_by_inode ON files (inode);
 CREATE INDEX files_by_own_id ON files (own_id) WHERE own_id IS NOT NULL;
 
 -- Keyed by id and never cascaded: a decision holds again when its recordings come back.
@@ -77,6 +92,16 @@ CREATE TABLE decisions (
     same INTEGER NOT NULL,
     PRIMARY KEY (first, second)
 ) WITHOUT ROWID;
+
+-- The fingerprint of each sound that has a decision and is not among the recordings, so that the
+-- decision still binds its copies.
+CREATE TABLE absent (
+    id TEXT PRIMARY KEY,
+    duration REAL NOT NULL,
+    audible REAL,
+    signature BLOB,
+    packed BLOB NOT NULL
+);
 
 -- A disposable cache: see neighbours.py and scopes.py.
 CREATE TABLE scopes (
@@ -104,8 +129,29 @@ CREATE TABLE scores (
 ) WITHOUT ROWID;
 """
 
+
+def add_quality_and_envelopes(db: Connection) -> None:
+    """Format 2. Nothing is measured now: `add` does that for the files that it finds."""
+    for statement in (
+        "ALTER TABLE recordings ADD COLUMN audible REAL",
+        "ALTER TABLE recordings ADD COLUMN signature BLOB",
+        "ALTER TABLE files ADD COLUMN inode INTEGER",
+        "ALTER TABLE files ADD COLUMN checksum INTEGER",
+        "ALTER TABLE files ADD COLUMN damage TEXT",
+        "ALTER TABLE files ADD COLUMN quality BLOB",
+        "DROP INDEX files_by_size",
+        "CREATE INDEX files_by_size ON files (size, sample)",
+        "CREATE INDEX files_by_inode ON files (inode)",
+        "CREATE TABLE envelopes (recording INTEGER PRIMARY KEY "
+        "REFERENCES recordings ON DELETE CASCADE, checksum INTEGER NOT NULL, packed BLOB NOT NULL)",
+        "CREATE TABLE absent (id TEXT PRIMARY KEY, duration REAL NOT NULL, audible REAL, "
+        "signature BLOB, packed BLOB NOT NULL)",
+    ):
+        db.execute(statement)
+
+
 # Entry i takes format i + 1 to format i + 2. TABLES always describes the newest.
-MIGRATIONS: list[Callable[[Connection], None]] = []
+MIGRATIONS: list[Callable[[Connection], None]] = [add_quality_and_envelopes]
 
 
 def newest_format() -> int:
@@ -137,6 +183,26 @@ def migrate(db: Connection) -> None:
         logging.getLogger("samesong").info("Updating the library's format: %s.", step)
         migration(db)
     _sign(db)
+
+
+def emulate(db: Connection) -> None:
+    """Let this connection read an older library that cannot be written, as if it were migrated.
+
+    Temporary tables and views, which hide the stored ones, supply what it lacks: empty tables, and
+    columns of NULL. That is all that the migrations add.
+    """
+    with closing(sqlite3.connect(":memory:")) as newest:
+        newest.executescript(TABLES)
+        for (table,) in newest.execute("SELECT name FROM sqlite_schema WHERE type = 'table'"):
+            wanted, stored = (_columns(connection, table) for connection in (newest, db))
+            if not stored:
+                db.execute(f"CREATE TEMP TABLE {table} ({', '.join(wanted)})")
+            elif nulls := "".join(f", NULL AS {name}" for name in wanted if name not in stored):
+                db.execute(f"CREATE TEMP VIEW {table} AS SELECT *{nulls} FROM main.{table}")
+
+
+def _columns(db: Connection, table: str) -> list[str]:
+    return [name for _, name, *_ in db.execute(f"PRAGMA main.table_info({table})")]
 
 
 def _sign(db: Connection) -> None:

@@ -14,6 +14,10 @@ if TYPE_CHECKING:
     from samesong.matching.neighbours import Neighbours as Neighbours
     from samesong.matching.nomination import nominate as nominate
     from samesong.matching.ranking import search as search
+    from samesong.matching.recording import audible_seconds as audible_seconds
+    from samesong.matching.recording import same_master as same_master
+    from samesong.matching.recording import shared_sound as shared_sound
+    from samesong.matching.recording import signature as signature
     from samesong.matching.setlist import locate as locate
     from samesong.matching.shortlist import is_worthwhile as is_worthwhile
     from samesong.matching.shortlist import scored_share as scored_share
@@ -35,16 +39,20 @@ _HOMES = {
     "Neighbours": "neighbours",
     "Sketch": "sketches",
     "add_words": "word_links",
+    "audible_seconds": "recording",
     "compare": "verdicts",
     "find_groups": "grouping",
     "held_by_words": "word_links",
     "is_worthwhile": "shortlist",
     "locate": "setlist",
     "nominate": "nomination",
+    "same_master": "recording",
     "score_pairs": "ensemble",
     "scored_share": "shortlist",
     "search": "ranking",
     "second_hand": "shortlist",
+    "shared_sound": "recording",
+    "signature": "recording",
     "sketch": "sketches",
     "survivors": "shortlist",
 }

@@ -10,7 +10,7 @@ from samesong import progress
 from samesong.descriptors import Track
 from samesong.matching import chance
 from samesong.matching.containers import find_containers
-from samesong.matching.duplicates import same_recordings
+from samesong.matching.duplicates import jingles, same_recordings
 from samesong.matching.linking import SECOND_LINK, Pairs, clusters, forest
 from samesong.matching.neighbours import Neighbours
 from samesong.matching.shortlist import witnessed
@@ -22,7 +22,7 @@ LEAST_LINKS = 10  # counted however few are found, or a folder's only cover coul
 
 @dataclass(frozen=True)
 class Member:
-    """A track of a group. It may be all or a part of the very recording that another is."""
+    """A track of a group. It may be all or a part of the very performance that another is."""
 
     track: int
     duplicate_of: int | None = None
@@ -80,14 +80,20 @@ def find_groups(
 ) -> Grouping:
     """Group the tracks. `confirmed` pairs always share a group, and `rejected` ones never do.
 
-    Only the tracks with a strong link are read from `tracks`.
+    `durations` should leave out any padding. Only the tracks with a strong link are read from
+    `tracks`.
     """
     seconds = np.asarray(durations, np.float64)
-    originals, wholes = same_recordings(
+    originals, hosts = same_recordings(
         tracks, neighbours, seconds, least_bar(len(tracks)), rejected
     )
     distinct = len(np.unique(originals))
     pairs, scores = _links(neighbours, originals, least_bar(distinct))
+    related = {(a, b) for a, b in pairs[scores >= SECOND_LINK + 1].tolist()}
+    loose = jingles(hosts, seconds, related)
+    wholes = {part: rows[0] for part, rows in hosts.items() if part not in loose}
+    joining = ~np.isin(pairs, [*loose]).any(axis=1)
+    pairs, scores = pairs[joining], scores[joining]
     bar = _earned_bar(distinct, pairs, scores)
     apart = {(int(originals[a]), int(originals[b])) for a, b in rejected}
     sure = originals[np.array([*confirmed], np.int64).reshape(-1, 2)]
@@ -97,7 +103,6 @@ def find_groups(
         if (a, b) not in apart and (b, a) not in apart:
             partners.setdefault(a, []).append(b)
             partners.setdefault(b, []).append(a)
-    related = {(a, b) for a, b in pairs[scores >= SECOND_LINK + 1].tolist()}
     with progress.listening(None):
         containers = find_containers(tracks, seconds, partners, related) - set(
             sure.ravel().tolist()

@@ -1,6 +1,6 @@
 """The answer about two recordings, for programs and for people."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 Verdict = Literal["same-recording", "version", "same-words", "unrelated"]
@@ -28,6 +28,10 @@ class Match:
     `semitones` (−5 to 6) above the reference and plays at `tempo` times its speed. `spans` begins
     with the strongest. For an `unrelated` pair, these three describe the best that chance offered.
     `words` is what shared lyrics add to the score, or None unless both tracks have lyrics.
+
+    `threshold` is the score that a version needed, which rises with the number of tracks searched.
+    `damage` is that of the reference's file. A library's file may since have gone `missing` or have
+    `changed`, and the match is then with the sound that it had.
     """
 
     verdict: Verdict
@@ -38,6 +42,10 @@ class Match:
     id: str | None = None
     path: str | None = None
     words: float | None = None
+    threshold: float = field(default=0.0, compare=False)
+    damage: str | None = None
+    missing: bool = False
+    changed: bool = False
 
     @property
     def matched(self) -> tuple[str, ...]:
@@ -80,6 +88,10 @@ class Match:
                 {side: [round(second, 2) for second in ends] for side, ends in vars(span).items()}
                 for span in self.spans
             ],
+            "threshold": round(self.threshold, 3),
+            "damage": self.damage,
+            "missing": self.missing,
+            "changed": self.changed,
         }
 
 

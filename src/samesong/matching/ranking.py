@@ -12,7 +12,7 @@ from samesong.matching import chance, shortlist, words
 from samesong.matching.ensemble import score_pairs
 from samesong.matching.match import Match
 from samesong.matching.neighbours import NEIGHBOURS
-from samesong.matching.recording import shared_sound
+from samesong.matching.recording import same_master, shared_sound
 from samesong.matching.sketches import Sketch
 from samesong.matching.verdicts import PAIR_CHANCE, judge
 
@@ -94,7 +94,8 @@ def search(
     if gains:
         add_gains(scores, query, tracks, gains, compute)
     order = np.argsort(-scores, kind="stable").tolist()
-    same = [row for row in order[:SOUNDED] if _same_recording(query, tracks[row])]
+    masters = [row for row in order[:SOUNDED] if same_master(query, tracks[row])]
+    same = sorted(masters, key=lambda row: not _same_recording(query, tracks[row]))
     others = [row for row in order[: top + len(same)] if row not in same]
     wanted = same + [row for row in others if keep_unrelated or scores[row] >= bar]
     return [

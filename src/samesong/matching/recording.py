@@ -2,9 +2,12 @@
 
 Encoding and mastering change a spectrum smoothly, or a little everywhere, or in its valleys. A
 voice or an instrument that is added, removed or replaced changes a few of its peaks by much.
+
+The fingerprints find where two tracks line up and compare their mid-range, a second at a time.
+Then `edits` looks closer, at single words and at the bass and the treble.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +18,7 @@ from samesong.descriptors.track import (
     FINGERPRINT_SECONDS,
     Track,
 )
+from samesong.matching import edits
 from samesong.matching.relief import BANDS, CONTRAST, MASKING, Floats, Levels, power, relief
 
 SILENCE = 45  # decibels below a track's loudest moment
@@ -30,6 +34,7 @@ EQUALISER_DEGREE = 6  # of the polynomial over the bands that a remaster may add
 
 STRETCH = 24  # steps (9 s) over which a difference is measured
 MAX_DIFFERENCE = 0.4  # decibels: most copies stay under 0.3, a muted melody makes over 1
+MASTER_DIFFERENCE = 1.2  # the same for one master: a clean edit or a 48 kbit/s copy stays under it
 MAX_DRIFT = 0.1  # steps between the offsets of the two halves: a copy at another speed has more
 MIN_CORRELATION = 0.8  # different noises and tones are all much alike, and fail only this
 
@@ -40,14 +45,17 @@ _CURVES = np.polynomial.chebyshev.chebvander(2 * BANDS / BANDS[-1] - 1, EQUALISE
 class Overlap:
     """Sound that two tracks share: second t of the query is second `t + offset` of the reference.
 
-    `query` and `reference` give its start and end in each. It is the `same_recording` if it is
-    all the sound that one of them has.
+    `query` and `reference` give its start and end in each. It is the `same_recording` if it is all
+    the sound that one of them has, with no edit. `query_inside` and `reference_inside` say which.
+    Both are false if a track has no envelopes, since then a slight edit would not show.
     """
 
     offset: float
     query: tuple[float, float]
     reference: tuple[float, float]
     same_recording: bool
+    query_inside: bool = False
+    reference_inside: bool = False
 
 
 @dataclass(frozen=True)
@@ -59,28 +67,68 @@ class _Agreement:
 
 def shared_sound(query: Track, reference: Track) -> Overlap | None:
     """The longest stretch of sound that is in both tracks, if there is one."""
+    overlaps = _overlaps(query, reference, MAX_DIFFERENCE)
+    if not (overlaps and query.envelopes and reference.envelopes):
+        return next(iter(overlaps), None)
+    for overlap in overlaps:  # an excerpt may fit several repeats of a chorus, but only one exactly
+        if overlap.same_recording:
+            found = edits.containment(query.envelopes, reference.envelopes, overlap.offset)
+            if found and any(found):
+                return replace(overlap, query_inside=found[0], reference_inside=found[1])
+    return replace(overlaps[0], same_recording=False)
+
+
+def same_master(query: Track, reference: Track) -> bool:
+    """Whether all of one track's sound comes from the other's recording, if slightly changed.
+
+    That covers a clean edit, a damaged file and a very poor encoding. It says that the two are one
+    performance, and never that one of them can be deleted.
+    """
+    return any(overlap.same_recording for overlap in _overlaps(query, reference, MASTER_DIFFERENCE))
+
+
+def audible_seconds(track: Track) -> float:
+    """How long a track sounds, whatever silence it has. Its duration if it has no fingerprint."""
+    if not len(track.fingerprint):
+        return track.duration
+    return float(_audible(track.fingerprint).sum() * FINGERPRINT_SECONDS)
+
+
+def signature(track: Track) -> bytes:
+    """A byte for each band: the track's mean spectral peaks, which its copies share."""
+    levels = track.fingerprint[_audible(track.fingerprint)]
+    if not len(levels):
+        return b""
+    mean = relief(levels).mean(axis=0)
+    return bytes(np.rint(127 * mean / (np.linalg.norm(mean) + 1e-9)).astype(np.int8))
+
+
+def _overlaps(query: Track, reference: Track, most: float) -> list[Overlap]:
+    """By the fingerprints alone, which may differ by `most` decibels. The longest is first."""
     if not (len(query.fingerprint) and len(reference.fingerprint)):
-        return None
+        return []
     (inside, short), (_, long) = sorted(
         ((_inside(track.fingerprint), track) for track in (query, reference)),
         key=lambda entry: (len(entry[0]), entry[1].fingerprint.tobytes()),
     )
     if len(inside) < MIN_STEPS:
-        return None
+        return []
     levels = short.fingerprint[inside.start : inside.stop]
-    verified = (_verify(levels, long.fingerprint, at) for at in _places(levels, long.fingerprint))
-    best = max(filter(None, verified), key=lambda a: (len(a.steps), -a.difference), default=None)
-    if best is None:
-        return None
-    first = best.steps.start - EDGE * (best.steps.start == 0)
-    last = best.steps.stop + EDGE * (best.steps.stop == len(inside))
-    start, end = ((inside.start + step) * FINGERPRINT_SECONDS for step in (first, last))
-    offset = (best.place - inside.start) * FINGERPRINT_SECONDS
-    there = max(start + offset, 0.0), min(end + offset, long.duration)
-    whole = len(best.steps) == len(inside)
-    if short is query:
-        return Overlap(offset, (start, end), there, whole)
-    return Overlap(-offset, there, (start, end), whole)
+    places = _places(levels, long.fingerprint)
+    agreements = filter(None, (_verify(levels, long.fingerprint, at, most) for at in places))
+    found = []
+    for agreement in sorted(agreements, key=lambda a: (-len(a.steps), a.difference)):
+        first = agreement.steps.start - EDGE * (agreement.steps.start == 0)
+        last = agreement.steps.stop + EDGE * (agreement.steps.stop == len(inside))
+        start, end = ((inside.start + step) * FINGERPRINT_SECONDS for step in (first, last))
+        offset = (agreement.place - inside.start) * FINGERPRINT_SECONDS
+        there = max(start + offset, 0.0), min(end + offset, long.duration)
+        whole = len(agreement.steps) == len(inside)
+        if short is query:
+            found.append(Overlap(offset, (start, end), there, whole))
+        else:
+            found.append(Overlap(-offset, there, (start, end), whole))
+    return found
 
 
 def _audible(levels: Levels) -> NDArray[np.bool_]:
@@ -119,7 +167,7 @@ def _changes(levels: Levels) -> Floats:
     return changes
 
 
-def _verify(short: Levels, long: Levels, place: float) -> _Agreement | None:
+def _verify(short: Levels, long: Levels, place: float, most: float) -> _Agreement | None:
     """The longest run of steps in which nothing tells the sounds apart, if `short` is there."""
     other = _interpolate(long, place, len(short))
     heard = _audible(short) | _audible(other)
@@ -128,7 +176,7 @@ def _verify(short: Levels, long: Levels, place: float) -> _Agreement | None:
     gaps, slopes = ours - theirs, np.gradient(ours + theirs, axis=0) / 2
     stretch, lag = min(STRETCH, len(short)), _lag(gaps, slopes)
     differences = _differences(gaps - lag * slopes, stretch)
-    ends = np.flatnonzero(np.diff(differences < MAX_DIFFERENCE, prepend=False, append=False))
+    ends = np.flatnonzero(np.diff(differences < most, prepend=False, append=False))
     if not len(ends):
         return None
     start, stop = ends.reshape(-1, 2)[(ends[1::2] - ends[::2]).argmax()]

@@ -15,8 +15,8 @@ from samesong.matching import chance, words
 from samesong.matching.comparable import check_comparable
 from samesong.matching.ensemble import ENSEMBLE, ON_CPU
 from samesong.matching.evidence import Evidence, explain
-from samesong.matching.match import Match, Span, Verdict
-from samesong.matching.recording import shared_sound
+from samesong.matching.match import Match, Span
+from samesong.matching.recording import same_master, shared_sound
 
 if TYPE_CHECKING:
     from samesong.audio import Source
@@ -52,15 +52,17 @@ def judge(
     score = float(words.fuse(music, gain or 0))
     overlap = shared_sound(query, reference)
     if overlap and overlap.same_recording:
-        whole = Span(overlap.query, overlap.reference)
-        return Judgement(Match("same-recording", score, 0, 1.0, (whole,), words=gain), evidence)
-    if gain and score >= bar and (music < words.SUPPORT or not evidence.paths):
-        return Judgement(Match("same-words", score, 0, 1.0, (), words=gain), evidence)
-    verdict: Verdict = "version" if score >= bar and evidence.paths else "unrelated"
-    return Judgement(
-        Match(verdict, score, evidence.semitones, evidence.tempo, evidence.spans, words=gain),
-        evidence,
-    )
+        match = Match("same-recording", score, 0, 1.0, (Span(overlap.query, overlap.reference),))
+    elif gain and score >= bar and (music < words.SUPPORT or not evidence.paths):
+        match = Match("same-words", score, 0, 1.0, ())
+    elif score >= bar and evidence.paths:
+        match = Match("version", score, evidence.semitones, evidence.tempo, evidence.spans)
+    elif same_master(query, reference):  # an edit of a clip, which scores little
+        match = Match("version", score, 0, 1.0, evidence.spans)
+    else:
+        match = Match("unrelated", score, evidence.semitones, evidence.tempo, evidence.spans)
+    match = replace(match, words=gain, threshold=bar, damage=reference.warning)
+    return Judgement(match, evidence)
 
 
 def examine(

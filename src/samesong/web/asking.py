@@ -60,8 +60,8 @@ async def start_search(space: Space, asked: schemas.Search) -> Json:
 
 
 @router.post("/jobs/locate", response_model=schemas.Job, status_code=202)
-async def start_locate(space: Space, asked: schemas.Search) -> Json:
-    """Find the setlist of an upload or a track, with progress. `top` and `all` have no effect."""
+async def start_locate(space: Space, asked: schemas.Question) -> Json:
+    """Find the setlist of an upload or a track, with progress."""
 
     def work() -> Document:
         return _setlist(space, space.recording(asked.track).track)
@@ -76,14 +76,18 @@ def compare(
     reference: str,
     start: Annotated[float, Query(ge=0, allow_inf_nan=False)] = 0,
     end: Annotated[float | None, Query(gt=0, allow_inf_nan=False)] = None,
+    threshold: Annotated[float | None, Query(gt=0, allow_inf_nan=False)] = None,
 ) -> Json:
-    """Two uploads or tracks side by side. `start` and `end` pick a passage of the query."""
+    """Two uploads or tracks side by side. `start` and `end` pick a passage of the query.
+
+    Given the `threshold` of a search's match, the verdict is that of the search.
+    """
     first, second = space.recording(query), space.recording(reference)
     within = (start, min(end or first.track.duration, first.track.duration))
     if (start or end) and within[1] - start < MIN_SECONDS:
         raise InputError(f"start and end must leave at least {MIN_SECONDS} seconds of the query")
     return Json(
-        comparison.compare(first.track, second.track, within if start or end else None)
+        comparison.compare(first.track, second.track, within if start or end else None, threshold)
         | {"query": first.document, "reference": second.document}
         | {"decision": WORDS[space.library.decision(first.subject, second.subject)]}
     )

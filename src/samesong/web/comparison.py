@@ -9,7 +9,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from samesong.descriptors import Track
-from samesong.descriptors.track import FINGERPRINT_DECIBELS, FINGERPRINT_SECONDS
+from samesong.descriptors.track import (
+    ENVELOPE_SECONDS,
+    FINGERPRINT_DECIBELS,
+    FINGERPRINT_SECONDS,
+    Envelopes,
+)
 from samesong.matching import Span
 from samesong.matching.evidence import Cells, Evidence
 from samesong.matching.pieces import Piece, cut
@@ -20,12 +25,14 @@ REACH = 2  # frames either side of a path in which to look for a better fit
 OUTLINE_BARS = 400
 
 
-def compare(query: Track, reference: Track, within: tuple[float, float] | None) -> Document:
+def compare(
+    query: Track, reference: Track, within: tuple[float, float] | None, threshold: float | None
+) -> Document:
     """`within` picks a passage of the query, such as one song of a concert."""
-    from samesong.matching.verdicts import examine
+    from samesong.matching.verdicts import PAIR_BAR, judge
 
     piece = _passage(query, *within) if within else Piece(query, 0.0)
-    judgement = examine(piece.track, reference)
+    judgement = judge(piece.track, reference, bar=threshold or PAIR_BAR)
     evidence, start = judgement.evidence, piece.start
     evidence = replace(evidence, query=replace(evidence.query, start=evidence.query.start + start))
     spans = tuple(
@@ -39,6 +46,7 @@ def compare(query: Track, reference: Track, within: tuple[float, float] | None) 
         paths = [_moments(evidence, path) for path in evidence.paths]
     return {
         "match": match.to_json(),
+        "threshold_alone": round(PAIR_BAR, 3),
         "plot": _plot(evidence),
         "paths": paths,
         "outlines": {"query": _outline(query), "reference": _outline(reference)},
@@ -49,7 +57,14 @@ def _passage(track: Track, start: float, end: float) -> Piece:
     """With its part of the fingerprint, since a mix may play the very recording."""
     first, last = (int(second / FINGERPRINT_SECONDS) for second in (start, end))
     piece = cut(track, first * FINGERPRINT_SECONDS, end)
-    return Piece(replace(piece.track, fingerprint=track.fingerprint[first:last]), piece.start)
+    frames = slice(
+        *(round(step * FINGERPRINT_SECONDS / ENVELOPE_SECONDS) for step in (first, last))
+    )
+    fine = track.envelopes and Envelopes.of(
+        track.envelopes.values[frames], track.envelopes.spectrum
+    )
+    passage = replace(piece.track, fingerprint=track.fingerprint[first:last], envelopes=fine)
+    return Piece(passage, piece.start)
 
 
 def _moments(evidence: Evidence, path: Cells) -> list[list[float]]:

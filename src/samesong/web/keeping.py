@@ -43,7 +43,7 @@ def track(space: Space, name: Annotated[str, Query(alias="id")]) -> Json:
 def groups(space: Space, words: Words = "", offset: Offset = 0, limit: Limit = 50) -> Json:
     """A page of what the last `group` job found."""
     stale = space.browser.stale
-    songs = space.browser.groups.page(words, offset, limit)
+    songs = space.browser.groups(words, offset, limit)
     holders = space.browser.containers.page(
         words, max(offset - songs.total, 0), limit - len(songs.items)
     )

@@ -26,11 +26,13 @@ class Track(BaseModel):
     duration: float
     artist: str | None
     title: str | None
-    recording: str | None = Field(description="Shared by identical copies; null for an upload")
+    recording: str | None = Field(description="Shared by files of one sound; null for an upload")
+    missing: bool = Field(description="Its file is out of reach")
+    damage: str | None = Field(description="How its file is damaged, if it is")
 
 
 class Upload(Track):
-    warning: str | None = Field(None, description="How the file is damaged, if it is")
+    warning: str | None = Field(None, description="The same as `damage`")
 
 
 class Tracks(BaseModel):
@@ -53,6 +55,10 @@ class Match(BaseModel):
     semitones: int = Field(description="How far the query lies above the reference")
     tempo: float = Field(description="The query's speed over the reference's")
     spans: list[Span]
+    threshold: float = Field(description="The score that a version needed, among so many tracks")
+    damage: str | None = Field(description="How the reference's file is damaged, if it is")
+    missing: bool = Field(description="The reference's file is out of reach")
+    changed: bool = Field(description="The reference's file has changed since it was added")
 
 
 class Found(Match):
@@ -82,6 +88,12 @@ class Member(Track):
     duplicate_of: str | None
     excerpt_of: str | None
     same_words: bool = Field(description="Only its lyrics match the others")
+    copy_of: str | None = Field(description="Of a copy that is missing, changed or only a link")
+    identical: bool = Field(description="It is interchangeable with the file that it duplicates")
+    changed: bool = Field(description="Its file has changed since it was added")
+    video: bool = Field(description="It has pictures, which are never compared")
+    why_first: str | None = Field(description="What puts it above the other copies")
+    why_kept: str | None = Field(description="Why it is not marked, though it looks like a copy")
 
 
 class Group(BaseModel):
@@ -116,7 +128,8 @@ class Plot(BaseModel):
 class Comparison(BaseModel):
     query: Upload
     reference: Upload
-    match: Match = Field(description="Judged from these two alone, whatever the decision")
+    match: Match = Field(description="Judged by its `threshold`, whatever the decision")
+    threshold_alone: float = Field(description="The threshold for two tracks compared alone")
     decision: Word | None
     plot: Plot
     paths: list[list[tuple[float, float]]] = Field(
@@ -147,11 +160,17 @@ class Skipped(BaseModel):
     reason: str
 
 
+class PassedOver(BaseModel):
+    folders: list[str] = Field(description="Recycle bins, snapshots and hidden folders")
+    suffixes: dict[str, int] = Field(description="The count of each kind of file that is not read")
+
+
 class Added(BaseModel):
     added: int
     unchanged: int
     moved: int = Field(description="Of the unchanged")
     skipped: list[Skipped]
+    passed_over: PassedOver
 
 
 class Grouped(BaseModel):

@@ -84,9 +84,8 @@ class Workspace:
             return self.recording(entry.id)
         tags = {tag: track.tags.get(tag) for tag in ("artist", "title")}
         document = {"id": name, "path": upload.filename or "", "duration": track.duration} | tags
-        recording = Recording(
-            track, track, document | {"recording": None, "warning": track.warning}
-        )
+        state = {"missing": False, "damage": track.warning, "warning": track.warning}
+        recording = Recording(track, track, document | {"recording": None} | state)
         with self._keeping:
             self._uploads[name] = recording
             if len(self._uploads) > KEPT_UPLOADS:

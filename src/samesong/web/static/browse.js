@@ -2,7 +2,19 @@
 
 import { get, send } from "./api.js";
 import { group, library, noMusic } from "./library.js";
-import { badge, clock, counted, empty, fill, h, link, name, problem, title } from "./parts.js";
+import {
+  badge,
+  capitalised,
+  clock,
+  counted,
+  empty,
+  fill,
+  h,
+  link,
+  name,
+  problem,
+  title,
+} from "./parts.js";
 
 const PAGE = 50;
 const TYPING_MILLISECONDS = 150;
@@ -138,10 +150,12 @@ async function paged(path, heading, parameters, signal, draw) {
   return [h("div.heading", h("h1", heading, count), filter), list];
 }
 
-function trackRow(track, href, mark) {
+function trackRow(track, href, mark, remark) {
+  const named = name(track, href);
+  if (remark) named.append(h("span.small", remark));
   return h(
     "li.track",
-    name(track, href),
+    named,
     mark && h("span.badge", mark),
     h("span.time", clock(track.duration)),
   );
@@ -157,16 +171,26 @@ function card(heading, summary, rows) {
 
 // A copy opens beside its original, and a version beside the group's first.
 function groupCard({ name: heading, tracks }) {
-  const versions = tracks.filter((track) => !track.duplicate_of && !track.excerpt_of);
+  const versions = tracks.filter((track) => !original(track));
   const rows = tracks.map((track) => {
-    const partner =
-      track.duplicate_of ?? track.excerpt_of ?? tracks.find((other) => other.id !== track.id)?.id;
-    const href = link("compare", { query: track.id, reference: partner ?? track.id });
+    const partner = original(track) ?? tracks.find((other) => other.id !== track.id)?.id;
+    const href = link("compare", { query: track.id, reference: partner ?? track.id, grouped: 1 });
     const mark = Object.keys(MARKS).find((field) => track[field]);
-    return trackRow(track, href, MARKS[mark]);
+    return trackRow(track, href, MARKS[mark], remark(track));
   });
   const summary = versions.length > 1 ? counted(versions.length, "version") : "One recording";
   return card(heading, summary, rows);
+}
+
+function original(track) {
+  return track.duplicate_of ?? track.excerpt_of ?? track.copy_of;
+}
+
+function remark(track) {
+  if (track.why_kept) return capitalised(track.why_kept);
+  if (track.why_first) return `First: ${track.why_first}`;
+  const isMarked = track.duplicate_of || track.excerpt_of;
+  return isMarked && track.video && !track.identical && "Its video was not compared";
 }
 
 function containerCard(container) {

@@ -27,9 +27,12 @@ const HEADLINES = {
   confirmed: "The same song, you say",
   rejected: "Different songs, you say",
 };
+const GROUPED_ANYWAY =
+  "This verdict is on these two alone. They share a group through its other versions, or through your decisions.";
 
-export async function comparisonView({ query, reference, start, end }, signal) {
-  const pair = await get("comparison", { query, reference, start, end });
+export async function comparisonView(parameters, signal) {
+  const { query, reference, start, end, threshold, grouped } = parameters;
+  const pair = await get("comparison", { query, reference, start, end, threshold });
   signal.throwIfAborted();
   const player = new Player(pair, signal);
   const pictures = [timelines(pair, player), plot(pair, player)];
@@ -77,6 +80,8 @@ export async function comparisonView({ query, reference, start, end }, signal) {
       h(
         "section.card.findings",
         facts(match),
+        threshold && closeCall(pair),
+        grouped && match.verdict === "unrelated" && h("p.small", GROUPED_ANYWAY),
         passages(pair, player),
         pair.query.recording !== pair.reference.recording && ruling(pair, announce),
       ),
@@ -161,6 +166,17 @@ function facts(match) {
       match.score.toFixed(1),
       "Standard deviations above unrelated music, judged from these two alone",
     ),
+  );
+}
+
+// A search judges by the size of the library, so it can differ from a verdict on two tracks alone.
+function closeCall({ match, threshold_alone: alone }) {
+  if (match.verdict === "same-recording" || match.score >= alone === match.score >= match.threshold)
+    return null;
+  return h(
+    "p.small",
+    `This is a close call. Compared alone, two tracks count as versions from a score of ${alone.toFixed(1)}. `,
+    `The search asked for ${match.threshold.toFixed(1)}, going by how many tracks it tried and how they scored.`,
   );
 }
 

@@ -49,7 +49,7 @@ async function watch(kind, job) {
   }
 }
 
-function added({ added, unchanged, skipped }) {
+function added({ added, unchanged, skipped, passed_over: passedOver }) {
   const reasons = skipped
     .slice(0, NAMED_FILES)
     .map((file) => h("li", h("bdi", file.path), `: ${file.reason}`));
@@ -65,7 +65,18 @@ function added({ added, unchanged, skipped }) {
     added && h("a", { href: link("groups") }, "See the groups"),
     skipped.length &&
       h("details", h("summary", `Skipped ${counted(skipped.length, "file")}`), h("ul", reasons)),
+    leftOut(passedOver),
   );
+}
+
+function leftOut({ folders, suffixes }) {
+  const kinds = Object.entries(suffixes).map(([suffix, count]) => `${count} ${suffix}`);
+  const names = folders.slice(0, NAMED_FILES).map((folder) => h("li", h("bdi", folder)));
+  const hidden = `Passed over ${counted(folders.length, "folder")}: hidden, a bin or a snapshot`;
+  return [
+    kinds.length && h("p.small", `Passed over files that samesong does not read: ${kinds.join(", ")}.`),
+    folders.length && h("details", h("summary", hidden), h("ul", names)),
+  ];
 }
 
 async function add(event) {

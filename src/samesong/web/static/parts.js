@@ -72,7 +72,14 @@ export function name(track, href) {
     { title: track.path },
     heading,
     h("span.where", artist, h("span.place", h("bdi", { dir: "ltr" }, place(track)))),
+    faults(track).map((fault) => h("span.fault", { title: track.damage ?? undefined }, fault)),
   );
+}
+
+// What is wrong with a track's file.
+function faults({ missing, changed, damage }) {
+  if (changed) return ["Changed since it was added"];
+  return [missing && "Missing", damage && capitalised(damage.split(":")[0])].filter(Boolean);
 }
 
 export function badge(word) {

@@ -70,7 +70,10 @@ function matchRow(query, match) {
         `score ${match.score.toFixed(1)}`,
       ),
     ),
-    name(match.track, link("compare", { query: query.id, reference: match.id })),
+    name(
+      { ...match.track, changed: match.changed },
+      link("compare", { query: query.id, reference: match.id, threshold: match.threshold }),
+    ),
     h(
       "div.evidence",
       evidence.map((line) => line && h("span", line)),

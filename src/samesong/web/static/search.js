@@ -129,7 +129,7 @@ async function answer(kind, track, bar) {
   }
   const question = JSON.stringify([kind, track, library.revision]);
   if (latest.question !== question) {
-    const result = await ask({ top: FIRST, all: true });
+    const result = await ask(kind === "search" ? { top: FIRST, all: true } : {});
     const mayBeMore = result.matches?.filter(isFound).length === FIRST;
     latest = { question, result: mayBeMore ? await ask({ top: MOST }) : result };
   }

@@ -5,7 +5,7 @@ import unicodedata
 from pathlib import Path
 
 from samesong.errors import InputError
-from samesong.library.scanning import PathLike
+from samesong.library.identity import PathLike
 from samesong.lists import path_of, read_table
 
 

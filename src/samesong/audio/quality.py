@@ -1,0 +1,149 @@
+"""What tells a better copy of a recording from a worse one, measured while the file is decoded."""
+
+import json
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+
+BAND_HERTZ = 500  # the width of each band of `Quality.spectrum`
+BANDS = 80  # up to 40 kHz, so that a high-resolution master is told from its CD
+FLOOR = -120  # decibels of full scale in a band; 16-bit dither has about -110
+LOUD_QUANTILE = 0.85  # a band's level is that of its louder moments, as when a cymbal sounds
+
+FRAME_SECONDS = 0.02  # of a sampled frame, rounded up to a power of two
+FIRST_STRIDE = 0.0731  # seconds between sampled frames: no musical beat, which would bias them
+MOST_FRAMES = 256  # at which every other frame is dropped, and the stride doubles
+SILENT_FRAME = 1e-4  # a peak, of full scale, under which a frame is not sampled
+KAISER_BETA = 13.0  # keeps the bass 100 dB out of the other bands
+CHANNEL_HERTZ = 100, 2000  # where channels are compared: codecs invent differences higher up
+
+DEAD_CHANNEL = 1e-3  # of the other channel's power
+OPPOSITE_PHASE = -0.95  # the correlation of two channels
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """What a file says of itself.
+
+    `bit_rate` is of the sound alone, in bits a second. A file is `coarse` if it has 8 bits a sample
+    or fewer, whose noise passes for treble, and `deep` if it is lossless with more than 16. `tags`
+    counts its tags. Deleting it would lose more than this sound if it is a `video` or has
+    `other_sound`, such as a second language.
+    """
+
+    codec: str = "samples"
+    lossless: bool = True
+    coarse: bool = False
+    deep: bool = False
+    bit_rate: int = 0
+    tags: int = 0
+    video: bool = False
+    other_sound: bool = False
+
+
+@dataclass(frozen=True)
+class Quality:
+    """A file's `encoding`, and what its sound really holds.
+
+    `spectrum` is the level of each band of `BAND_HERTZ`, in decibels above `FLOOR`. `channels` says
+    how much each channel after the first adds to the earlier ones, in decibels below the loudest
+    channel and in falling order: a copy of another channel adds nothing. A stereo file is
+    `miswired` if one channel is dead or inverted. Files that decode to the same samples have one
+    `checksum`.
+    """
+
+    encoding: Encoding
+    spectrum: bytes
+    channels: tuple[int, ...]
+    miswired: bool
+    checksum: int
+
+    def pack(self) -> bytes:
+        """A line of JSON, and then the spectrum."""
+        fields = [*vars(self.encoding).values()], self.channels, self.miswired, self.checksum
+        return json.dumps(fields, separators=(",", ":")).encode() + b"\n" + self.spectrum
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> "Quality":
+        header, _, spectrum = packed.partition(b"\n")
+        encoding, channels, miswired, checksum = json.loads(header)
+        return cls(Encoding(*encoding), spectrum, tuple(channels), miswired, checksum)
+
+
+class QualityMeter:
+    """Takes a track's chunks in order. It transforms only a few hundred frames, evenly spread."""
+
+    def __init__(self) -> None:
+        self._stride, self._next = FIRST_STRIDE, 0.0  # `_next` counts from the chunk to come
+        self._spectra: list[Floats] = []
+        self._products = np.zeros((1, 1))  # of each pair of channels, over the sampled frames
+        self._sums: dict[tuple[int, int], NDArray[np.uint32]] = {}  # by rate and channel count
+
+    def add(self, channels: Floats, rate: int) -> None:
+        """`channels` is `(channels, length)`."""
+        count, length = channels.shape
+        sums = self._sums.setdefault((rate, count), np.zeros(count, np.uint32))
+        sums += np.add.reduce(channels.view(np.uint32), axis=1, dtype=np.uint32)
+        window, edges = _transform(rate)
+        seconds = np.arange(self._next, length / rate, self._stride)
+        self._next += len(seconds) * self._stride - length / rate
+        starts = [at for at in (seconds * rate).astype(int).tolist() if at + len(window) <= length]
+        if not starts:
+            return
+        frames = np.stack([channels[:, start : start + len(window)] for start in starts])
+        frames = frames[np.abs(frames).max(axis=(1, 2)) > SILENT_FRAME]
+        spectra = np.fft.rfft(frames * window, norm="forward")
+        powers = np.square(np.abs(spectra)).mean(axis=1)
+        self._spectra += list(np.add.reduceat(powers[:, : edges[-1]], edges[:-1], axis=1))
+        low, high = (round(hertz * len(window) / rate) for hertz in CHANNEL_HERTZ)
+        products = np.einsum("fak,fbk->ab", spectra[..., low:high], spectra[..., low:high].conj())
+        if count >= len(self._products):  # where the layout changes, the richest one counts
+            earlier = self._products if count == len(self._products) else 0
+            self._products = earlier + products.real.astype(np.float64)
+        if len(self._spectra) >= MOST_FRAMES:
+            self._spectra, self._stride = self._spectra[::2], 2 * self._stride
+
+    def finish(self, encoding: Encoding) -> Quality:
+        powers = np.zeros((max(len(self._spectra), 1), BANDS))
+        for row, bands in zip(powers, self._spectra, strict=False):
+            row[: len(bands)] = bands
+        loud = np.sort(powers, axis=0)[int(LOUD_QUANTILE * len(powers))]
+        levels = np.rint(_decibels(loud) - FLOOR).clip(0, 255).astype(np.uint8)
+        sums = [n for layout, own in self._sums.items() for n in (*layout, *own.tolist())]
+        checksum = sum(n * 1_000_003**place for place, n in enumerate(sums)) % (2**61 - 1)
+        spectrum = levels[: max(map(len, self._spectra), default=0)].tobytes()
+        return Quality(encoding, spectrum, self._added(), self._is_miswired(), checksum)
+
+    def _added(self) -> tuple[int, ...]:
+        """The power of each later channel, or of its difference from an earlier one if less."""
+        powers = self._products.diagonal()
+        differences = powers[:, None] + powers - 2 * self._products
+        added = [min(powers[n], *differences[n, :n]) for n in range(1, len(powers))]
+        levels = _decibels(np.array(added) / (powers.max() + 1e-30))
+        return tuple(sorted(np.rint(levels).astype(int).tolist(), reverse=True))
+
+    def _is_miswired(self) -> bool:
+        if len(self._products) != 2:
+            return False
+        (left, both), (_, right) = self._products.tolist()
+        dead = min(left, right) < DEAD_CHANNEL * max(left, right)
+        return bool(dead or both < OPPOSITE_PHASE * (left * right) ** 0.5)
+
+
+def _decibels(powers: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.asarray(10 * np.log10(np.maximum(powers, 10 ** (FLOOR / 10))))
+
+
+@cache
+def _transform(rate: int) -> tuple[Floats, NDArray[np.int64]]:
+    """A window under which a band's bins sum to its mean square, and the bands' first bins."""
+    size = 1 << int(np.ceil(np.log2(FRAME_SECONDS * rate)))
+    window = np.kaiser(size, KAISER_BETA)
+    window *= np.sqrt(2 / np.square(window).mean())
+    bands = min(BANDS, rate // 2 // BAND_HERTZ)
+    edges = np.rint(np.arange(bands + 1) * BAND_HERTZ * size / rate).astype(np.int64)
+    return window.astype(np.float32), edges

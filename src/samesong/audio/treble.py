@@ -1,0 +1,78 @@
+"""The power of the treble as time goes by, measured before resampling to 16 kHz removes it."""
+
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from samesong.audio import TREBLE_SECONDS
+
+Floats = NDArray[np.float32]
+
+# The centres, in hertz, of the filters whose powers are summed. Each is about 1.5 kHz wide.
+BANDS = ((8_500, 10_000), (11_500, 13_000, 14_500, 16_000, 17_500))
+FRAME_SECONDS = 0.00145  # 64 samples at 44.1 kHz
+KAISER_BETA = 8.0  # keeps the bass, which is far louder, 75 dB out of the filters
+FRAMES_AT_ONCE = 64  # in one matrix product: BLAS starts threads for larger ones
+
+
+class TrebleMeter:
+    """Takes a track's mono samples in order, at any rates."""
+
+    def __init__(self) -> None:
+        self._pending: Floats = np.zeros(0, np.float32)
+        self._rate = 0
+        self._seconds = 0.0  # at the start of the pending samples
+        self._steps: list[NDArray[np.float64]] = []
+        self._open = np.zeros((1, len(BANDS)))  # the energy so far of the step in progress
+
+    def add(self, samples: Floats, rate: int) -> None:
+        if rate != self._rate:
+            self._flush()
+            self._rate = rate
+        filters, bands = _filters(rate)
+        if not filters.size:  # the rate is too low to hold any treble
+            self._record(np.zeros((1, len(BANDS))), len(samples) / rate)
+            return
+        samples = np.concatenate([self._pending, samples])
+        whole = len(samples) - len(samples) % (FRAMES_AT_ONCE * len(filters))
+        self._pending = samples[whole:]
+        if whole:
+            outputs = samples[:whole].reshape(-1, FRAMES_AT_ONCE, len(filters)) @ filters
+            powers = np.square(outputs, out=outputs) @ bands
+            self._record(powers.reshape(-1, len(BANDS)), whole / rate)
+
+    def finish(self) -> Floats:
+        """The mean square of each band in each step of `TREBLE_SECONDS`, `(steps, bands)`."""
+        self._flush()
+        return (np.concatenate([*self._steps, self._open]) / TREBLE_SECONDS).astype(np.float32)
+
+    def _flush(self) -> None:
+        """Measure the last few samples, as if silence followed them."""
+        if len(self._pending):
+            missing = FRAMES_AT_ONCE * len(_filters(self._rate)[0]) - len(self._pending)
+            self.add(np.zeros(missing, np.float32), self._rate)
+
+    def _record(self, powers: NDArray[np.floating], seconds: float) -> None:
+        """Share the energy of frames that last `seconds` in all among the steps that they cover."""
+        start, end = self._seconds, self._seconds + seconds
+        energies = np.cumsum(np.vstack([self._open, powers * (seconds / len(powers))]), axis=0)
+        times = np.linspace(start, end, len(energies))
+        edges = np.arange(int(start / TREBLE_SECONDS), int(end / TREBLE_SECONDS)) + 1
+        edges = np.append(edges * TREBLE_SECONDS, end)
+        totals = np.column_stack([np.interp(edges, times, band) for band in energies.T])
+        steps = np.diff(totals, axis=0, prepend=0)
+        self._steps.append(steps[:-1])
+        self._open, self._seconds = steps[-1:], end
+
+
+@cache
+def _filters(rate: int) -> tuple[Floats, Floats]:
+    """A sine and a cosine at each centre that a rate can hold, `(samples, filters)`; and the band
+    of each, as a matrix `(filters, bands)` of zeros and ones."""
+    held = [(hz, band) for band, centres in enumerate(BANDS) for hz in centres if hz < rate / 2]
+    hertz, bands = np.array(held, np.int64).reshape(-1, 2).T
+    window = np.kaiser(round(FRAME_SECONDS * rate), KAISER_BETA)[:, None]
+    phases = 2 * np.pi * np.outer(np.arange(len(window)), hertz) / rate
+    waves = np.hstack([np.cos(phases), np.sin(phases)]) * window * np.sqrt(2) / window.sum()
+    return waves.astype(np.float32), np.eye(len(BANDS), dtype=np.float32)[np.tile(bands, 2)]

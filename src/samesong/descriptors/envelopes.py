@@ -1,0 +1,83 @@
+"""The fine part of a fingerprint: how loud each of a few wide bands is in every frame.
+
+The fingerprint proper finds where two tracks hold the same sound, but it is smoothed over 1.5 s and
+hears only 150 to 3,400 Hz. The envelopes show a single word, and cover the whole audible range.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from samesong.audio import RATE, TREBLE_SECONDS
+from samesong.descriptors.salience import Floats
+from samesong.descriptors.spectrum import HOP_SECONDS, WINDOW, Spectrum
+from samesong.descriptors.track import ENVELOPE_DECIBELS, Envelopes
+from samesong.jit import summing_kernel
+
+EDGES = (20, 110, 400, 1200, 3400, 7600)  # hertz; the two bands of the treble lie above these
+FLOOR = 1e-6  # of the loud frames' power. Nothing fainter is compared, and a floor packs well
+COMB_FLOOR = 1e-3  # the same for the comb, which sums magnitudes
+COMB_HERTZ = 150, 3400
+COMB_TEETH = 14  # each time that the frequency, plus 400 Hz, grows e times: 57 Hz apart at 400 Hz
+
+_HERTZ = np.fft.rfftfreq(WINDOW, 1 / RATE)
+_EDGES = np.searchsorted(_HERTZ, EDGES)
+_COMB_FIRST, _COMB_STOP = (int(k) for k in np.searchsorted(_HERTZ, COMB_HERTZ))
+_COMB = np.cos(2 * np.pi * COMB_TEETH * np.log(_HERTZ[_COMB_FIRST:_COMB_STOP] + 400)).astype("f4")
+_MEAN_SQUARE = 1 / 3  # turns the summed squares of a band's magnitudes into that of its samples
+_TREBLE_STEPS = round(HOP_SECONDS / TREBLE_SECONDS)  # in a hop
+
+
+class EnvelopeFollower:
+    """Takes a track's spectra in order."""
+
+    def __init__(self) -> None:
+        self._blocks: list[Floats] = []
+
+    def add(self, spectrum: Spectrum) -> None:
+        sums = np.empty((len(spectrum.magnitudes), len(EDGES) + 1), np.float32)
+        _sum_bands(spectrum.magnitudes, _EDGES, _COMB, sums)
+        self._blocks.append(sums)
+
+    def finish(self, treble: Floats, spectrum: bytes) -> Envelopes:
+        """`treble` is from a `TrebleMeter`, and `spectrum` from the track's `Quality`."""
+        sums = np.concatenate(self._blocks).astype(np.float64)
+        powers = np.hstack([sums[:, :-2] * _MEAN_SQUARE, _by_frame(treble, len(sums))])
+        loudest = powers.sum(axis=1).max()
+        plain, combed = sums[:, -2] + COMB_FLOOR * sums[:, -2].max(), sums[:, -1]
+        decibels = np.column_stack(
+            [
+                10 * np.log10(powers / loudest + FLOOR),
+                20 * np.log10((plain + combed) / (plain - combed)),
+            ]
+        )
+        # Smoothed, so that a copy whose frames fall between these can be interpolated to them.
+        padded = np.pad(decibels, ((1, 1), (0, 0)), "edge")
+        smooth = (padded[:-2] + 2 * padded[1:-1] + padded[2:]) / 4
+        units = np.rint(smooth / ENVELOPE_DECIBELS).clip(-128, 127)
+        return Envelopes.of(units.astype(np.int8), spectrum)
+
+
+def _by_frame(treble: Floats, frames: int) -> NDArray[np.float64]:
+    """The treble's power under each frame's window, `(frames, bands)`."""
+    steps = 2 * round(WINDOW / RATE / TREBLE_SECONDS / 2)
+    weights = np.hanning(2 * steps + 1)[1::2] ** 2
+    before = (steps - _TREBLE_STEPS) // 2
+    padded = np.pad(treble, ((before, frames * _TREBLE_STEPS + steps), (0, 0)))
+    parts = (weight * padded[n::_TREBLE_STEPS][:frames] for n, weight in enumerate(weights))
+    return np.asarray(sum(parts) / weights.sum(), np.float64)
+
+
+@summing_kernel
+def _sum_bands(magnitudes: Floats, edges: NDArray[np.intp], comb: Floats, sums: Floats) -> None:
+    """A row a frame: each band's summed squares, then the comb's sum, plain and weighted."""
+    for frame in range(len(magnitudes)):
+        for band in range(len(edges) - 1):
+            bins, squares = magnitudes[frame, edges[band] : edges[band + 1]], np.float32(0)
+            for k in range(len(bins)):
+                squares += bins[k] * bins[k]
+            sums[frame, band] = squares
+        bins, plain, combed = magnitudes[frame, _COMB_FIRST:], np.float32(0), np.float32(0)
+        for k in range(len(comb)):
+            plain += bins[k]
+            combed += bins[k] * comb[k]
+        sums[frame, -2], sums[frame, -1] = plain, combed

@@ -1,0 +1,55 @@
+"""Whether one copy of a recording lacks the treble of another, from their long-term spectra.
+
+No single threshold gives a file's bandwidth, since music fades gradually towards the treble. But
+two copies have the same spectrum up to the frequency at which one of them was cut off.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from samesong.audio.quality import BAND_HERTZ, BANDS
+
+GAIN_BANDS = slice(1, 6)  # 500 to 3,000 Hz, which every copy has: they give the difference in gain
+LACKING = 12  # decibels under the other copy, which is more than any remaster's equaliser
+FAINTEST = 20  # decibels above the spectrum's floor: under this a band holds only dither
+DEEPEST = 75  # decibels under the loudest band: past this it holds only a codec's noise
+# Real treble goes on smoothly from the bands below it. These many decibels lower, it is only the
+# splatter of clipping; these many higher, it is a part that was added.
+STEEPEST_FALL, STEEPEST_RISE = 18, 4
+CLIFF = 22  # decibels that a spectrum falls within 3 kHz of a cutoff
+BELOW = 3  # bands under the cutoff that show from where it goes on
+
+
+def cutoff(narrow: bytes, wide: bytes, *, reach: float = 1.0) -> float | None:
+    """The frequency, in hertz, from which one spectrum lacks the treble that the other has.
+
+    None if it lacks nothing, or if what it lacks is no continuation of the other's spectrum. The
+    treble must go on to `reach` times that frequency.
+    """
+    ours, theirs = _levels(narrow), _levels(wide)
+    floor = max(FAINTEST, theirs.max() - DEEPEST)
+    gain = np.median(theirs[GAIN_BANDS] - ours[GAIN_BANDS])
+    gaps = theirs - (ours + gain)
+    lacks = (gaps > LACKING) & (theirs > floor)
+    exceeds = (gaps < -LACKING) & (ours > max(FAINTEST, floor - gain))
+    lacks[: GAIN_BANDS.stop] = exceeds[: GAIN_BANDS.stop] = False
+    starts = np.flatnonzero(lacks[:-1] & lacks[1:])
+    if not len(starts) or (exceeds[:-1] & exceeds[1:])[: starts[0]].any():
+        return None
+    first = int(starts[0])
+    last = min(max(first + 1, round(reach * first)), BANDS - 1)
+    below = theirs[first - BELOW : first]
+    goes_on = lacks[last] and theirs[first + 1] > below.min() - STEEPEST_FALL
+    rises = theirs[first:].max() > below.max() + STEEPEST_RISE
+    return float(first * BAND_HERTZ) if goes_on and not rises else None
+
+
+def has_cliff(spectrum: bytes, hertz: float) -> bool:
+    """Whether a spectrum ends near this frequency as steeply as a codec or a resampler ends it."""
+    levels, band = _levels(spectrum), round(hertz / BAND_HERTZ)
+    before = levels[band - BELOW : band].max()
+    return bool(levels[band + BELOW :].max(initial=0) <= max(before - CLIFF, FAINTEST))
+
+
+def _levels(spectrum: bytes) -> NDArray[np.float64]:
+    return np.frombuffer(spectrum.ljust(BANDS, b"\0"), np.uint8).astype(np.float64)

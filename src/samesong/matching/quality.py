@@ -1,0 +1,84 @@
+"""Which of two copies of a recording is the better one to keep, and why.
+
+Each criterion asks whether one copy is clearly better, so a small difference that a codec could
+have made decides nothing. The first criterion on which two copies differ ranks them.
+"""
+
+from collections.abc import Callable
+from functools import lru_cache
+from itertools import zip_longest
+
+from samesong.audio.quality import BAND_HERTZ, FLOOR, Quality
+from samesong.matching.bandwidth import cutoff
+
+Criterion = Callable[[Quality, Quality], bool]  # whether the first is clearly better
+
+# Opus keeps only the total power of its highest bands, and so spreads sound that ended within one
+# up to its top, by as much as this factor in frequency.
+OPUS_SPREAD = 1.3
+LOWEST_FULL_RATE = 16_000  # hertz; a lower sample rate is a telephone's
+
+# What a channel adds to the others, in decibels. A codec's noise can add up to the first level to
+# a nearly mono sound, and nothing at all to an exactly mono one.
+CLEAR_CHANNEL, FAINT_CHANNEL, NO_CHANNEL = -20, -40, -60
+CHANNEL_MARGIN = 12
+BIT_RATE_MARGIN = 1.2  # the factor by which a bit rate must be higher
+
+
+@lru_cache(4096)
+def has_more_treble(a: Quality, b: Quality) -> bool:
+    reach = OPUS_SPREAD if a.encoding.codec == "opus" else 1.0
+    telephone = 2 * BAND_HERTZ * len(b.spectrum) < LOWEST_FULL_RATE
+    if telephone and len(a.spectrum) > len(b.spectrum):
+        return not cutoff(a.spectrum, b.spectrum)
+    return cutoff(b.spectrum, a.spectrum, reach=reach) is not None
+
+
+def has_more_channels(a: Quality, b: Quality) -> bool:
+    return not a.miswired and any(
+        (ours > CLEAR_CHANNEL and ours > theirs + CHANNEL_MARGIN)
+        or (ours > FAINT_CHANNEL and theirs < NO_CHANNEL)
+        for ours, theirs in zip_longest(a.channels, b.channels, fillvalue=FLOOR)
+    )
+
+
+def _has_higher_bit_rate(a: Quality, b: Quality) -> bool:
+    lossy = not (a.encoding.lossless or b.encoding.lossless)
+    return lossy and a.encoding.bit_rate > BIT_RATE_MARGIN * b.encoding.bit_rate
+
+
+def _has_more_bits(a: Quality, b: Quality) -> bool:
+    return a.encoding.deep > b.encoding.deep and a.checksum != b.checksum
+
+
+def _is_compressed(quality: Quality) -> bool:
+    return not quality.encoding.codec.startswith("pcm_")
+
+
+# What was measured in the sound. An 8-bit file comes first, since its noise would pass for treble.
+MEASURED: dict[str, Criterion] = {
+    "more bits a sample": lambda a, b: a.encoding.coarse < b.encoding.coarse,
+    "wider bandwidth": has_more_treble,
+    "no dead or inverted channel": lambda a, b: a.miswired < b.miswired,
+    "more channels": has_more_channels,
+}
+# What the encoding promises. A lossless file may have been made from a lossy one.
+PROMISED: dict[str, Criterion] = {
+    "lossless": lambda a, b: a.encoding.lossless > b.encoding.lossless,
+    "higher bit rate": _has_higher_bit_rate,
+    "higher resolution": _has_more_bits,
+}
+# What makes one of two files that sound alike handier.
+HANDIER: dict[str, Criterion] = {
+    "not a video": lambda a, b: a.encoding.video < b.encoding.video,
+    "more tags": lambda a, b: a.encoding.tags > b.encoding.tags,
+    "compressed without loss": lambda a, b: _is_compressed(a) > _is_compressed(b),
+}
+
+
+def first_difference(a: Quality, b: Quality, criteria: dict[str, Criterion]) -> tuple[int, str]:
+    """1 if `a` is better, −1 if `b` is, and the name of the criterion; or else 0 and nothing."""
+    for name, is_better in criteria.items():
+        if lead := is_better(a, b) - is_better(b, a):
+            return lead, name
+    return 0, ""
