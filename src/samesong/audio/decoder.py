@@ -1,6 +1,7 @@
 """An open file to samples at their own rate, passing over damage."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import av
 import numpy as np
@@ -54,11 +55,12 @@ class Decoder:
         self.damaged = False
         self.bit_rate = 0.0
         self._bytes = 0
+        self._opens_second_page: av.AudioFrame | None = None
 
     def __iter__(self) -> Iterator[Chunk]:
         zero = streams.player_zero(self._container)
         origin, seconds, timed = None, 0.0, True  # `origin` is the timestamp of the first sample
-        for frame, opens_second_page in self._frames():
+        for frame in self._frames():
             rate = frame.sample_rate
             if timed and (time := frame.time) is not None:
                 if origin is None:
@@ -67,8 +69,8 @@ class Decoder:
                         origin = zero
                 gap = time - origin - seconds
                 # FFmpeg 9 times the first page of an Ogg from 0, even if its clock starts later.
-                offset = opens_second_page and gap > 2 * seconds
-                if abs(gap) > MAX_GAP or (offset and zero is None):
+                offset = frame is self._opens_second_page and gap > 2 * seconds
+                if not -MAX_GAP <= gap <= MAX_GAP or (offset and zero is None):
                     origin = time - seconds
                 elif gap > MIN_GAP:
                     # An MP4 lists all of its packets, so a gap between two is meant.
@@ -95,49 +97,47 @@ class Decoder:
     def _begin_format(self) -> None:
         self._queue, self._to_float = av.AudioFifo(), Resampler("fltp")
 
-    def _frames(self) -> Iterator[tuple[av.AudioFrame, bool]]:
-        """Each frame, and whether it is the first on the second page of an Ogg's sound."""
-        pages: set[int | None] = set()
+    def _frames(self) -> Iterator[av.AudioFrame]:
+        """The frames of the packets that can be decoded. The others are noted as damage."""
+        pages: set[int | None] = set()  # of an Ogg's sound, until its second
         counting = self._format == "ogg"
-        for packet, frames in self._decoded():
-            for frame in frames:
-                if counting:
-                    pages.add(packet.pos)
-                    counting = len(pages) < 2
-                    yield frame, not counting
-                else:
-                    yield frame, False
-
-    def _decoded(self) -> Iterator[tuple["av.Packet[av.AudioStream]", list[av.AudioFrame]]]:
-        """The packets that can be decoded, with their frames. The others are noted as damage."""
-        good = bad = run = longest_run = 0
+        good = bad = longest_run = run_start = size = 0  # a run is of good packets
         failed, headerless = False, self._format in truncation.HEADERLESS
-        previous = last = b""  # the last two packets that gave sound, in a headerless stream
+        # The last two packets that gave sound, in a headerless stream.
+        previous: Any = b""
+        last: Any = b""
+        decode = self._stream.decode
         for packet in self._packets():
             try:
-                frames = self._stream.decode(packet)
+                frames = decode(packet)
             except av.FFmpegError:
                 data = bytes(packet)
                 if data.startswith((b"ID3", b"TAG")):  # where two files were joined
                     continue
-                bad, run = bad + 1, 0
+                bad, longest_run, run_start = bad + 1, max(longest_run, good - run_start), good
                 failed = bool(good) or not headerless  # a broadcast may be joined inside a frame
                 # A failure counts as damage only if sound follows: at the end it is usually a tag
                 # that the format lacks. But what begins as a frame does is a frame cut short.
-                self.damaged |= bool(data) and last.startswith(data[:2]) and b"TAG" not in data
+                begins_as_frame = bool(data) and bytes(last).startswith(data[:2])
+                self.damaged |= begins_as_frame and b"TAG" not in data
                 continue
             if frames:
-                good, run = good + 1, run + 1
-                self._bytes += packet.size
-                longest_run = max(longest_run, run)
-                self.damaged |= failed
-                if headerless and packet.size:
-                    previous, last = last, bytes(packet)
-                yield packet, frames
-        if bad > good and longest_run < MIN_RUN:
+                good += 1
+                size += (length := packet.size)
+                if failed:
+                    self.damaged = True
+                if headerless and length:
+                    previous, last = last, packet
+                if counting:
+                    pages.add(packet.pos)
+                    if len(pages) == 2:
+                        counting, self._opens_second_page = False, frames[0]
+                yield from frames
+        self._bytes = size
+        if bad > good and max(longest_run, good - run_start) < MIN_RUN:
             raise UndecodableError(UNDECODABLE)
         codec = self._stream.codec_context.codec.canonical_name
-        self.damaged |= truncation.is_partial_frame(codec, last, previous)
+        self.damaged |= truncation.is_partial_frame(codec, bytes(last), bytes(previous))
 
     def _packets(self) -> Iterator["av.Packet[av.AudioStream]"]:
         if not streams.has_decoder(self._stream):

@@ -1,8 +1,10 @@
 """What tells a better copy of a recording from a worse one, measured while the file is decoded."""
 
 import json
+from collections import Counter
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,12 +17,14 @@ FLOOR = -120  # decibels of full scale in a band; 16-bit dither has about -110
 LOUD_QUANTILE = 0.85  # a band's level is that of its louder moments, as when a cymbal sounds
 
 FRAME_SECONDS = 0.02  # of a sampled frame, rounded up to a power of two
-FIRST_STRIDE = 0.0731  # seconds between sampled frames: no musical beat, which would bias them
+FIRST_STRIDE = 0.1163  # seconds between sampled frames: no musical beat, which would bias them
 MOST_FRAMES = 256  # at which every other frame is dropped, and the stride doubles
-SILENT_FRAME = 1e-4  # a peak, of full scale, under which a frame is not sampled
+SILENCE = 1e-4  # of full scale: a chunk with no higher sample is passed over
+SILENCE_STRIDE = 61  # samples between those that are looked at for that
 KAISER_BETA = 13.0  # keeps the bass 100 dB out of the other bands
 CHANNEL_HERTZ = 100, 2000  # where channels are compared: codecs invent differences higher up
 
+FULL_SCALE = 0.98, 1.5  # a lossy file's clipped peaks overshoot; more is another scale altogether
 DEAD_CHANNEL = 1e-3  # of the other channel's power
 OPPOSITE_PHASE = -0.95  # the correlation of two channels
 
@@ -52,35 +56,36 @@ class Quality:
     `spectrum` is the level of each band of `BAND_HERTZ`, in decibels above `FLOOR`. `channels` says
     how much each channel after the first adds to the earlier ones, in decibels below the loudest
     channel and in falling order: a copy of another channel adds nothing. A stereo file is
-    `miswired` if one channel is dead or inverted. Files that decode to the same samples have one
-    `checksum`.
+    `miswired` if one channel is dead or inverted. `clipped` is the share of its samples at full
+    scale. Files that decode to the same samples have one `checksum`.
     """
 
     encoding: Encoding
     spectrum: bytes
     channels: tuple[int, ...]
     miswired: bool
+    clipped: float
     checksum: int
 
     def pack(self) -> bytes:
         """A line of JSON, and then the spectrum."""
-        fields = [*vars(self.encoding).values()], self.channels, self.miswired, self.checksum
+        measured = self.channels, self.miswired, self.clipped, self.checksum
+        fields = [*vars(self.encoding).values()], *measured
         return json.dumps(fields, separators=(",", ":")).encode() + b"\n" + self.spectrum
 
     @classmethod
     def unpack(cls, packed: bytes) -> "Quality":
         header, _, spectrum = packed.partition(b"\n")
-        encoding, channels, miswired, checksum = json.loads(header)
-        return cls(Encoding(*encoding), spectrum, tuple(channels), miswired, checksum)
+        encoding, channels, *measured = json.loads(header)
+        return cls(Encoding(*encoding), spectrum, tuple(channels), *measured)
 
 
 class QualityMeter:
-    """Takes a track's chunks in order. It transforms only a few hundred frames, evenly spread."""
+    """Takes a track's chunks in order. It looks only at a few hundred frames, evenly spread."""
 
     def __init__(self) -> None:
         self._stride, self._next = FIRST_STRIDE, 0.0  # `_next` counts from the chunk to come
-        self._spectra: list[Floats] = []
-        self._products = np.zeros((1, 1))  # of each pair of channels, over the sampled frames
+        self._frames: list[tuple[int, Floats]] = []  # each `(channels, length)`, with its rate
         self._sums: dict[tuple[int, int], NDArray[np.uint32]] = {}  # by rate and channel count
 
     def add(self, channels: Floats, rate: int) -> None:
@@ -88,53 +93,60 @@ class QualityMeter:
         count, length = channels.shape
         sums = self._sums.setdefault((rate, count), np.zeros(count, np.uint32))
         sums += np.add.reduce(channels.view(np.uint32), axis=1, dtype=np.uint32)
-        window, edges = _transform(rate)
-        seconds = np.arange(self._next, length / rate, self._stride)
-        self._next += len(seconds) * self._stride - length / rate
-        starts = [at for at in (seconds * rate).astype(int).tolist() if at + len(window) <= length]
-        if not starts:
-            return
-        frames = np.stack([channels[:, start : start + len(window)] for start in starts])
-        frames = frames[np.abs(frames).max(axis=(1, 2)) > SILENT_FRAME]
-        spectra = np.fft.rfft(frames * window, norm="forward")
-        powers = np.square(np.abs(spectra)).mean(axis=1)
-        self._spectra += list(np.add.reduceat(powers[:, : edges[-1]], edges[:-1], axis=1))
-        low, high = (round(hertz * len(window) / rate) for hertz in CHANNEL_HERTZ)
-        products = np.einsum("fak,fbk->ab", spectra[..., low:high], spectra[..., low:high].conj())
-        if count >= len(self._products):  # where the layout changes, the richest one counts
-            earlier = self._products if count == len(self._products) else 0
-            self._products = earlier + products.real.astype(np.float64)
-        if len(self._spectra) >= MOST_FRAMES:
-            self._spectra, self._stride = self._spectra[::2], 2 * self._stride
+        if channels[:, ::SILENCE_STRIDE].max(initial=0) < SILENCE:
+            return  # padding must not crowd the music out of the frames
+        last = length - (size := len(_transform(rate)[0]))
+        while (start := int(self._next * rate)) <= last:
+            self._frames.append((rate, channels[:, start : start + size].copy()))
+            if len(self._frames) == MOST_FRAMES:
+                self._frames, self._stride = self._frames[1::2], 2 * self._stride
+            self._next += self._stride
+        self._next = max(self._next - length / rate, 0.0)
 
     def finish(self, encoding: Encoding) -> Quality:
-        powers = np.zeros((max(len(self._spectra), 1), BANDS))
-        for row, bands in zip(powers, self._spectra, strict=False):
-            row[: len(bands)] = bands
-        loud = np.sort(powers, axis=0)[int(LOUD_QUANTILE * len(powers))]
-        levels = np.rint(_decibels(loud) - FLOOR).clip(0, 255).astype(np.uint8)
         sums = [n for layout, own in self._sums.items() for n in (*layout, *own.tolist())]
         checksum = sum(n * 1_000_003**place for place, n in enumerate(sums)) % (2**61 - 1)
-        spectrum = levels[: max(map(len, self._spectra), default=0)].tobytes()
-        return Quality(encoding, spectrum, self._added(), self._is_miswired(), checksum)
+        if not self._frames:
+            return Quality(encoding, b"", (), False, 0.0, checksum)
+        # If the rate or the channels change midway, those that last longest are measured.
+        ((layout, _),) = Counter((rate, len(frame)) for rate, frame in self._frames).most_common(1)
+        frames = np.stack([frame for rate, frame in self._frames if (rate, len(frame)) == layout])
+        window, edges = _transform(layout[0])
+        spectra = np.fft.rfft(frames * window, norm="forward")[..., : edges[-1]]
+        powers = np.add.reduceat(np.square(np.abs(spectra)).mean(axis=1), edges[:-1], axis=1)
+        loud = np.sort(powers, axis=0)[int(LOUD_QUANTILE * len(powers))]
+        spectrum = bytes(np.rint(_decibels(loud) - FLOOR).clip(0, 255).astype(np.uint8))
+        low, high = (round(hertz * len(window) / layout[0]) for hertz in CHANNEL_HERTZ)
+        middle = spectra[..., low:high].astype(np.complex128)
+        products = np.einsum("fak,fbk->ab", middle, middle.conj()).real
+        sizes = np.abs(frames)
+        clipped = round(float(((sizes > FULL_SCALE[0]) & (sizes < FULL_SCALE[1])).mean()), 6)
+        return Quality(
+            encoding, spectrum, _added(products), _is_miswired(products), clipped, checksum
+        )
 
-    def _added(self) -> tuple[int, ...]:
-        """The power of each later channel, or of its difference from an earlier one if less."""
-        powers = self._products.diagonal()
-        differences = powers[:, None] + powers - 2 * self._products
-        added = [min(powers[n], *differences[n, :n]) for n in range(1, len(powers))]
-        levels = _decibels(np.array(added) / (powers.max() + 1e-30))
-        return tuple(sorted(np.rint(levels).astype(int).tolist(), reverse=True))
 
-    def _is_miswired(self) -> bool:
-        if len(self._products) != 2:
-            return False
-        (left, both), (_, right) = self._products.tolist()
-        dead = min(left, right) < DEAD_CHANNEL * max(left, right)
-        return bool(dead or both < OPPOSITE_PHASE * (left * right) ** 0.5)
+def _added(products: NDArray[np.float64]) -> tuple[int, ...]:
+    """The power of each later channel, or of its difference from an earlier one if that is less.
+
+    `products` has the summed product of each two channels.
+    """
+    powers = products.diagonal()
+    differences = powers[:, None] + powers - 2 * products
+    added = [min(powers[n], *differences[n, :n]) for n in range(1, len(powers))]
+    levels = _decibels(np.array(added) / (powers.max() + 1e-30))
+    return tuple(sorted(np.rint(levels).astype(int).tolist(), reverse=True))
 
 
-def _decibels(powers: NDArray[np.float64]) -> NDArray[np.float64]:
+def _is_miswired(products: NDArray[np.float64]) -> bool:
+    if len(products) != 2:
+        return False
+    (left, both), (_, right) = products.tolist()
+    dead = min(left, right) < DEAD_CHANNEL * max(left, right)
+    return bool(dead or both < OPPOSITE_PHASE * (left * right) ** 0.5)
+
+
+def _decibels(powers: NDArray[np.floating[Any]]) -> NDArray[np.float64]:
     return np.asarray(10 * np.log10(np.maximum(powers, 10 ** (FLOOR / 10))))
 
 

@@ -23,8 +23,8 @@ class TrebleMeter:
         self._pending: Floats = np.zeros(0, np.float32)
         self._rate = 0
         self._seconds = 0.0  # at the start of the pending samples
-        self._steps: list[NDArray[np.float64]] = []
-        self._open = np.zeros((1, len(BANDS)))  # the energy so far of the step in progress
+        self._steps: list[Floats] = []
+        self._open = np.zeros((1, len(BANDS)), np.float32)  # the energy of the step in progress
 
     def add(self, samples: Floats, rate: int) -> None:
         if rate != self._rate:
@@ -32,7 +32,7 @@ class TrebleMeter:
             self._rate = rate
         filters, bands = _filters(rate)
         if not filters.size:  # the rate is too low to hold any treble
-            self._record(np.zeros((1, len(BANDS))), len(samples) / rate)
+            self._skip(len(samples) / rate)
             return
         samples = np.concatenate([self._pending, samples])
         whole = len(samples) - len(samples) % (FRAMES_AT_ONCE * len(filters))
@@ -45,7 +45,7 @@ class TrebleMeter:
     def finish(self) -> Floats:
         """The mean square of each band in each step of `TREBLE_SECONDS`, `(steps, bands)`."""
         self._flush()
-        return (np.concatenate([*self._steps, self._open]) / TREBLE_SECONDS).astype(np.float32)
+        return np.concatenate([*self._steps, self._open]) / np.float32(TREBLE_SECONDS)
 
     def _flush(self) -> None:
         """Measure the last few samples, as if silence followed them."""
@@ -53,17 +53,23 @@ class TrebleMeter:
             missing = FRAMES_AT_ONCE * len(_filters(self._rate)[0]) - len(self._pending)
             self.add(np.zeros(missing, np.float32), self._rate)
 
-    def _record(self, powers: NDArray[np.floating], seconds: float) -> None:
-        """Share the energy of frames that last `seconds` in all among the steps that they cover."""
-        start, end = self._seconds, self._seconds + seconds
-        energies = np.cumsum(np.vstack([self._open, powers * (seconds / len(powers))]), axis=0)
-        times = np.linspace(start, end, len(energies))
-        edges = np.arange(int(start / TREBLE_SECONDS), int(end / TREBLE_SECONDS)) + 1
-        edges = np.append(edges * TREBLE_SECONDS, end)
-        totals = np.column_stack([np.interp(edges, times, band) for band in energies.T])
-        steps = np.diff(totals, axis=0, prepend=0)
+    def _skip(self, seconds: float) -> None:
+        start, self._seconds = self._seconds, self._seconds + seconds
+        if count := int(self._seconds / TREBLE_SECONDS) - int(start / TREBLE_SECONDS):
+            self._steps += [self._open, np.zeros((count - 1, len(BANDS)), np.float32)]
+            self._open = np.zeros_like(self._open)
+
+    def _record(self, powers: Floats, seconds: float) -> None:
+        """Add the energy of frames that last `seconds` in all to the steps in which they begin."""
+        start, frame_seconds = self._seconds, seconds / len(powers)
+        self._seconds += seconds
+        ends = np.arange(int(start / TREBLE_SECONDS), int(self._seconds / TREBLE_SECONDS)) + 1
+        firsts = np.ceil((ends * TREBLE_SECONDS - start) / frame_seconds).astype(np.intp)
+        padded = np.concatenate([powers, np.zeros_like(powers[:1])])  # the last step may be empty
+        steps = np.add.reduceat(padded, np.r_[0, firsts.clip(1, len(powers))]) * frame_seconds
+        steps[0] += self._open[0]
         self._steps.append(steps[:-1])
-        self._open, self._seconds = steps[-1:], end
+        self._open = steps[-1:]
 
 
 @cache

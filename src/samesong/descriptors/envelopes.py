@@ -40,9 +40,9 @@ class EnvelopeFollower:
 
     def finish(self, treble: Floats, spectrum: bytes) -> Envelopes:
         """`treble` is from a `TrebleMeter`, and `spectrum` from the track's `Quality`."""
-        sums = np.concatenate(self._blocks).astype(np.float64)
+        sums = np.concatenate(self._blocks)
         powers = np.hstack([sums[:, :-2] * _MEAN_SQUARE, _by_frame(treble, len(sums))])
-        loudest = powers.sum(axis=1).max()
+        loudest = np.einsum("fb->f", powers).max()
         plain, combed = sums[:, -2] + COMB_FLOOR * sums[:, -2].max(), sums[:, -1]
         decibels = np.column_stack(
             [
@@ -57,14 +57,16 @@ class EnvelopeFollower:
         return Envelopes.of(units.astype(np.int8), spectrum)
 
 
-def _by_frame(treble: Floats, frames: int) -> NDArray[np.float64]:
+def _by_frame(treble: Floats, frames: int) -> Floats:
     """The treble's power under each frame's window, `(frames, bands)`."""
+    if not treble.any():
+        return np.zeros((frames, treble.shape[1]), np.float32)
     steps = 2 * round(WINDOW / RATE / TREBLE_SECONDS / 2)
-    weights = np.hanning(2 * steps + 1)[1::2] ** 2
+    weights = np.hanning(2 * steps + 1)[1::2].astype(np.float32) ** 2
     before = (steps - _TREBLE_STEPS) // 2
     padded = np.pad(treble, ((before, frames * _TREBLE_STEPS + steps), (0, 0)))
     parts = (weight * padded[n::_TREBLE_STEPS][:frames] for n, weight in enumerate(weights))
-    return np.asarray(sum(parts) / weights.sum(), np.float64)
+    return np.asarray(sum(parts) / weights.sum(), np.float32)
 
 
 @summing_kernel

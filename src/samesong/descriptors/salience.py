@@ -40,7 +40,8 @@ def relative(salience: Floats) -> Floats:
 
 def sharpened(salience: Floats, power: float) -> Floats:
     """A soft choice of each frame's strongest pitch: `relative(salience) ** power`."""
-    logs = np.log(np.maximum(relative(salience), np.float32(1e-3)))
+    logs = relative(salience)
+    np.log(np.maximum(logs, np.float32(1e-3), out=logs), out=logs)
     return np.exp(np.multiply(logs, power, out=logs), out=logs)  # far quicker than `**`
 
 
@@ -97,7 +98,14 @@ def _project(rows: Floats, matrix: Floats, filled: NDArray[np.uint64], product: 
         for at in range(len(matrix)):
             filled[count] = at
             count += np.uint64(row[at] != 0)
-        for source in filled[:count]:
+        fours = count - count % np.uint64(4)
+        for first in range(0, fours, 4):  # four at a time, in the same order, saves stores
+            a, b, c, d = filled[first], filled[first + 1], filled[first + 2], filled[first + 3]
+            va, vb, vc, vd = row[a], row[b], row[c], row[d]
+            wa, wb, wc, wd = matrix[a], matrix[b], matrix[c], matrix[d]
+            for k in range(len(out)):
+                out[k] = out[k] + va * wa[k] + vb * wb[k] + vc * wc[k] + vd * wd[k]
+        for source in filled[fours:count]:
             value, weights = row[source], matrix[source]
             for column in range(len(out)):
                 out[column] += value * weights[column]

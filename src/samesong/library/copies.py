@@ -31,7 +31,7 @@ CLIP_SECONDS = 60.0  # a shorter excerpt is not kept merely for being lossless
 # Why a file is first, in order of weight.
 NOT_IN_BIN, WHOLE, UNDAMAGED = "not in a bin or snapshot", "whole", "undamaged"
 NOT_KNOWN_WORSE, OLDER, SHORTER_PATH = "not measured yet", "older", "shorter path"
-_CRITERIA = quality.MEASURED | quality.PROMISED | quality.HANDIER
+_CRITERIA = quality.MEASURED | quality.SUGGESTED | quality.HANDIER
 _REASONS = (NOT_IN_BIN, WHOLE, UNDAMAGED, NOT_KNOWN_WORSE, *_CRITERIA, OLDER, SHORTER_PATH)
 
 # Why a file that looks like a copy is not marked.
@@ -159,7 +159,7 @@ class Marker:
         is_most = seconds > MOST_OF_AN_EXCERPT * self._length(kept)
         is_clip = is_part and not is_most and seconds < CLIP_SECONDS
         lead = bool(spare.entry.damage) - bool(kept.entry.damage)
-        criteria = quality.MEASURED | ({} if is_clip else quality.PROMISED)
+        criteria = quality.MEASURED | ({} if is_clip else quality.SUGGESTED)
         lead = lead or quality.first_difference(ours, theirs, criteria)[0]
         return lead >= (is_part and is_most) and self._holds(kept, spare)
 

@@ -20,11 +20,14 @@ CLIFF = 22  # decibels that a spectrum falls within 3 kHz of a cutoff
 BELOW = 3  # bands under the cutoff that show from where it goes on
 
 
-def cutoff(narrow: bytes, wide: bytes, *, reach: float = 1.0) -> float | None:
-    """The frequency, in hertz, from which one spectrum lacks the treble that the other has.
+def cutoff(
+    narrow: bytes, wide: bytes, *, reach: float = 1.0, fall: float = STEEPEST_FALL
+) -> float | None:
+    """The frequency, in hertz, at which one spectrum is cut off and the other goes on.
 
-    None if it lacks nothing, or if what it lacks is no continuation of the other's spectrum. The
-    treble must go on to `reach` times that frequency.
+    None unless the first ends as steeply as a codec or a resampler ends it, and what it lacks is a
+    continuation of the second's spectrum: at most `fall` decibels under the bands before, and
+    lasting to `reach` times that frequency.
     """
     ours, theirs = _levels(narrow), _levels(wide)
     floor = max(FAINTEST, theirs.max() - DEEPEST)
@@ -39,16 +42,11 @@ def cutoff(narrow: bytes, wide: bytes, *, reach: float = 1.0) -> float | None:
     first = int(starts[0])
     last = min(max(first + 1, round(reach * first)), BANDS - 1)
     below = theirs[first - BELOW : first]
-    goes_on = lacks[last] and theirs[first + 1] > below.min() - STEEPEST_FALL
+    goes_on = lacks[last] and theirs[first + 1] > below.min() - fall
     rises = theirs[first:].max() > below.max() + STEEPEST_RISE
-    return float(first * BAND_HERTZ) if goes_on and not rises else None
-
-
-def has_cliff(spectrum: bytes, hertz: float) -> bool:
-    """Whether a spectrum ends near this frequency as steeply as a codec or a resampler ends it."""
-    levels, band = _levels(spectrum), round(hertz / BAND_HERTZ)
-    before = levels[band - BELOW : band].max()
-    return bool(levels[band + BELOW :].max(initial=0) <= max(before - CLIFF, FAINTEST))
+    end = ours[first - BELOW : first].max() - CLIFF
+    has_cliff = ours[first + BELOW :].max(initial=0) <= end
+    return float(first * BAND_HERTZ) if has_cliff and goes_on and not rises else None
 
 
 def _levels(spectrum: bytes) -> NDArray[np.float64]:

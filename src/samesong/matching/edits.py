@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from samesong.audio.quality import BAND_HERTZ
 from samesong.descriptors.track import ENVELOPE_DECIBELS, ENVELOPE_SECONDS, Envelopes
-from samesong.matching.bandwidth import cutoff, has_cliff
+from samesong.matching.bandwidth import cutoff
 
 Floats = NDArray[np.float32]  # decibels, `(frames, columns)` unless said otherwise
 
@@ -197,11 +197,10 @@ def _allowances(narrow: bytes, wide: bytes, wide_levels: Floats) -> Floats:
     seldom ends in a cliff, and a hi-hat does not move with the music below it.
     """
     allowed = np.zeros(COMB, np.float32)
-    hertz = cutoff(narrow, wide)
-    if hertz is None or not has_cliff(narrow, hertz):
+    if (hertz := cutoff(narrow, wide)) is None:
         return allowed
     lacking = [band for band, under in LACKING_UNDER.items() if hertz < under]
-    is_telephone = len(narrow) * BAND_HERTZ < LACKING_UNDER[PRESENCE]  # sampled at 8 or 11 kHz
+    is_telephone = 0 < len(narrow) * BAND_HERTZ < LACKING_UNDER[PRESENCE]  # sampled at 8 or 11 kHz
     if not lacking:
         allowed[AIR] = TRIMMED_AIR
     elif is_telephone or _is_akin(wide_levels, lacking[0]):

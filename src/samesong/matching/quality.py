@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import zip_longest
 
 from samesong.audio.quality import BAND_HERTZ, FLOOR, Quality
-from samesong.matching.bandwidth import cutoff
+from samesong.matching.bandwidth import STEEPEST_FALL, cutoff
 
 Criterion = Callable[[Quality, Quality], bool]  # whether the first is clearly better
 
@@ -22,16 +22,20 @@ LOWEST_FULL_RATE = 16_000  # hertz; a lower sample rate is a telephone's
 # a nearly mono sound, and nothing at all to an exactly mono one.
 CLEAR_CHANNEL, FAINT_CHANNEL, NO_CHANNEL = -20, -40, -60
 CHANNEL_MARGIN = 12
+# A file is clipped from this share of its samples, if that is so many times the other's share.
+# Clipping makes faint treble, so only treble that falls by at most these decibels then counts.
+CLIPPED_SHARE, CLIPPED_MARGIN, CLIPPED_FALL = 3e-4, 5, 3
 BIT_RATE_MARGIN = 1.2  # the factor by which a bit rate must be higher
 
 
 @lru_cache(4096)
 def has_more_treble(a: Quality, b: Quality) -> bool:
     reach = OPUS_SPREAD if a.encoding.codec == "opus" else 1.0
-    telephone = 2 * BAND_HERTZ * len(b.spectrum) < LOWEST_FULL_RATE
+    telephone = 0 < 2 * BAND_HERTZ * len(b.spectrum) < LOWEST_FULL_RATE
     if telephone and len(a.spectrum) > len(b.spectrum):
         return not cutoff(a.spectrum, b.spectrum)
-    return cutoff(b.spectrum, a.spectrum, reach=reach) is not None
+    fall = CLIPPED_FALL if _is_more_clipped(a, b) else STEEPEST_FALL
+    return cutoff(b.spectrum, a.spectrum, reach=reach, fall=fall) is not None
 
 
 def has_more_channels(a: Quality, b: Quality) -> bool:
@@ -40,6 +44,10 @@ def has_more_channels(a: Quality, b: Quality) -> bool:
         or (ours > FAINT_CHANNEL and theirs < NO_CHANNEL)
         for ours, theirs in zip_longest(a.channels, b.channels, fillvalue=FLOOR)
     )
+
+
+def _is_more_clipped(a: Quality, b: Quality) -> bool:
+    return a.clipped > max(CLIPPED_SHARE, CLIPPED_MARGIN * b.clipped)
 
 
 def _has_higher_bit_rate(a: Quality, b: Quality) -> bool:
@@ -51,8 +59,10 @@ def _has_more_bits(a: Quality, b: Quality) -> bool:
     return a.encoding.deep > b.encoding.deep and a.checksum != b.checksum
 
 
-def _is_compressed(quality: Quality) -> bool:
-    return not quality.encoding.codec.startswith("pcm_")
+def _is_packed_copy(a: Quality, b: Quality) -> bool:
+    """Such as a FLAC of a WAV. If their samples differ, the FLAC may as well be the poorer."""
+    is_raw = [quality.encoding.codec.startswith("pcm_") for quality in (a, b)]
+    return a.checksum == b.checksum and is_raw == [False, True]
 
 
 # What was measured in the sound. An 8-bit file comes first, since its noise would pass for treble.
@@ -62,17 +72,18 @@ MEASURED: dict[str, Criterion] = {
     "no dead or inverted channel": lambda a, b: a.miswired < b.miswired,
     "more channels": has_more_channels,
 }
-# What the encoding promises. A lossless file may have been made from a lossy one.
-PROMISED: dict[str, Criterion] = {
+# Weaker signs: a lossless file may have been made from a lossy one, and a master may be clipped.
+SUGGESTED: dict[str, Criterion] = {
     "lossless": lambda a, b: a.encoding.lossless > b.encoding.lossless,
     "higher bit rate": _has_higher_bit_rate,
+    "less clipped": lambda a, b: _is_more_clipped(b, a),
     "higher resolution": _has_more_bits,
 }
 # What makes one of two files that sound alike handier.
 HANDIER: dict[str, Criterion] = {
     "not a video": lambda a, b: a.encoding.video < b.encoding.video,
     "more tags": lambda a, b: a.encoding.tags > b.encoding.tags,
-    "compressed without loss": lambda a, b: _is_compressed(a) > _is_compressed(b),
+    "compressed without loss": _is_packed_copy,
 }
 
 
