@@ -14,11 +14,13 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 import av
+import edits
 import mido
 import numpy as np
 
 import samesong
-from samesong import tunes
+from samesong import audio, tunes
+from samesong.audio import Audio
 from samesong.matching.recording import shared_sound
 
 RATE = 44_100
@@ -31,11 +33,20 @@ MULTIBAND = "mcompand=" + "|".join(
     f"0.01,0.15 6 -70/-70,-35/-25,0/-10 {top}" for top in (250, 2000, 20000)
 )
 
-# Each kind of file: its suffix, and FFmpeg filters for a sound whose peak is at full scale.
+# Ordinary re-encodings: the suffix and the bit rate. Half of them also start a little late.
+ENCODINGS = {
+    "MP3 at 96 kbit/s": ("mp3", 96_000),
+    "MP3 at 128 kbit/s": ("mp3", 128_000),
+    "MP3 at 256 kbit/s": ("mp3", 256_000),
+    "AAC at 96 kbit/s": ("m4a", 96_000),
+    "AAC at 160 kbit/s": ("m4a", 160_000),
+    "Opus at 96 kbit/s": ("opus", 96_000),
+}
+# Other kinds of file: the suffix, and FFmpeg filters for a sound whose peak is at full scale.
 COPIES = {
     "MP3 at 64 kbit/s": ("mp3", "anull"),
     "AAC at 64 kbit/s": ("m4a", "anull"),
-    "Opus at 64 kbit/s": ("opus", "aresample=48000"),
+    "Opus at 64 kbit/s": ("opus", "anull"),
     "8 kHz": ("flac", "aresample=8000"),
     "40 dB quieter": ("flac", "volume=-40dB"),
     "clipped by 12 dB": ("flac", "volume=12dB"),
@@ -61,7 +72,7 @@ def read(path):
     return samples / np.abs(samples).max()
 
 
-def write(path, samples, filters="anull"):
+def write(path, samples, filters="anull", bit_rate=64_000):
     graph = av.filter.Graph()
     nodes = [graph.add_abuffer(format="fltp", sample_rate=RATE, layout="stereo")]
     for step in [filters] if filters == MULTIBAND else filters.split(","):
@@ -79,10 +90,12 @@ def write(path, samples, filters="anull"):
             except EOFError:
                 break
             if stream is None:
-                rate = frame.rate if path.suffix != ".flac" else min(frame.rate, 16_000)
-                stream = file.add_stream(CODECS[path.suffix[1:]], rate, bit_rate=64_000)
+                rate = 48_000 if path.suffix == ".opus" else frame.rate
+                # See tests/sounds.py for why an MP3 of a higher bit rate is ABR.
+                coding = {"abr": "1"} if path.suffix == ".mp3" and bit_rate > 96_000 else {}
+                stream = file.add_stream(CODECS[path.suffix[1:]], rate, coding, bit_rate=bit_rate)
                 if path.suffix == ".flac":
-                    stream.format = "s16"
+                    stream.codec_context.format = "s16"
             frame.pts = None
             file.mux(stream.encode(frame))
         file.mux(stream.encode(None))
@@ -161,8 +174,27 @@ def make_mixes(folder, source, stranger, rng):
     write(folder / "other a line added 12 dB down.flac", (song + lead) / 1.3)
 
 
+def make_edits(folder, rng):
+    """Half of them are also encoded at 128 kbit/s, and start a little late."""
+    original = read(folder / "original.flac")
+    for kind, edit in edits.KINDS.items():
+        edited = edit(original, rng)
+        edited /= max(np.abs(edited).max(), 1)
+        if rng.random() < 0.5:
+            write(folder / f"edit {kind}.flac", edited)
+        else:
+            write(folder / f"edit {kind}.mp3", edited, late(rng), 128_000)
+
+
+def late(rng):
+    return f"adelay={rng.randrange(1, 2000)}S:all=1"
+
+
 def make_copies(folder, rng):
     original = read(folder / "original.flac")
+    for kind, (suffix, bit_rate) in ENCODINGS.items():
+        path = folder / f"encoding {kind.replace('/', '_')}.{suffix}"
+        write(path, original, rng.choice(["anull", late(rng)]), bit_rate)
     for label, kinds in (("copy", COPIES), ("other", OTHERS)):
         for kind, (suffix, filters) in kinds.items():
             path = folder / f"{label} {kind.replace('/', '_')}.{suffix}"
@@ -182,17 +214,20 @@ def judge(folders):
                 same = bool(overlap and overlap.same_recording)
                 called[path.stem] += same
                 tried[path.stem] += 1
-                if same != path.stem.startswith("copy"):
+                if same != path.stem.startswith(("copy", "encoding")):
                     wrong.append(f"{folder.name}/{path.name}")
     for kind in sorted(tried):
         print(f"| {kind.replace('_', '/')} | {called[kind]} of {tried[kind]} |")
+    for label in ("edit", "encoding"):
+        kinds = [kind for kind in tried if kind.startswith(label)]
+        print(f"Every {label}: {sum(map(called.get, kinds))} of {sum(map(tried.get, kinds))}")
     print("Wrong:", *wrong, sep="\n  ")
 
 
 def time_pairs(recordings):
     tracks = [samesong.describe(path) for path in recordings]
-    hours = np.resize(np.vstack([track.fingerprint for track in tracks]), (29_110, 32))
-    concert = samesong.Track({}, 3 * 3600, fingerprint=hours)
+    songs = np.concatenate([block for path in recordings for block in Audio(path)])
+    concert = samesong.describe((np.resize(songs, 3 * 3600 * audio.RATE), audio.RATE))
     for name, pairs in {
         "different songs": list(itertools.combinations(tracks, 2)),
         "a song and itself": [(track, track) for track in tracks],
@@ -227,6 +262,7 @@ def main():
                 else:
                     make_mixes(folder, recordings[index], recordings[index - 1], rng)
                 make_copies(folder, rng)
+                make_edits(folder, rng)
                 (folder / "done").touch()
     judge(folders)
     time_pairs(recordings)

@@ -41,8 +41,22 @@ def music(rate=16000, *, semitones=0.0):
     return (np.concatenate(bars) / 7 + noise).astype(np.float32)
 
 
-def write(path, samples, rate=16000, codec="pcm_s16le", *, tags=(), picture=None, **opening):
-    """Encode `(length,)` or `(channels, length)`. `picture` is the codec of a video or cover."""
+def write(
+    path,
+    samples,
+    rate=16000,
+    codec="pcm_s16le",
+    *,
+    tags=(),
+    picture=None,
+    bit_rate=None,
+    bits=None,
+    **opening,
+):
+    """Encode `(length,)` or `(channels, length)`. `picture` is the codec of a video or cover.
+
+    `bits` is 16 for a FLAC like a CD's. Otherwise it has 24.
+    """
     channels = np.atleast_2d(samples).astype(np.float32)
     layout = {1: "mono", 2: "stereo", 6: "5.1", 8: "7.1"}[len(channels)]
     with path.open("wb") as file, av.open(file, "w", **opening) as container:
@@ -52,7 +66,9 @@ def write(path, samples, rate=16000, codec="pcm_s16le", *, tags=(), picture=None
         if codec == "libmp3lame" and "options" in opening:
             stream.codec_context.qscale = True  # variable bit rate
         else:
-            stream.codec_context.bit_rate = 64_000 * len(channels)
+            stream.codec_context.bit_rate = bit_rate or 64_000 * len(channels)
+        if bits:
+            stream.codec_context.format = f"s{bits}"
         if picture:
             add_picture(container, picture)
         for start in range(0, channels.shape[1], rate):

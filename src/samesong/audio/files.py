@@ -27,9 +27,9 @@ COMPANIONS = frozenset(
 
 # Where systems, file servers and sync tools keep deleted files and old states of a folder.
 _BIN = (
-    r"\.Trash(es|-\d+)?|\$RECYCLE\.BIN|RECYCLER|[#@.]recycle|\.recycle_?bin|Network Trash Folder"
-    r"|[#@.~]snapshots?|@Recently-Snapshot|@GMT-[\d.-]+|\.zfs|\.stversions|\.sync|\.dropbox\.cache"
-    r"|Backups\.backupdb|lost\+found|System Volume Information"
+    r"\.Trash(es|-\d+)?|\$RECYCLE\.BIN|(?-i:RECYCLER)|[#@.]recycle|\.recycle_?bin"
+    r"|Network Trash Folder|[#@.~]snapshots?|@Recently-Snapshot|@GMT-[\d.-]+|\.zfs|\.stversions"
+    r"|\.sync|\.dropbox\.cache|Backups\.backupdb|lost\+found|System Volume Information"
 )
 _IN_BIN = re.compile(rf"(^|[/\\])({_BIN}|(?-i:Trash)[/\\]files|\.trashed-\d+-.*)($|[/\\])", re.I)
 # A hidden folder begins with one dot: an album's title may begin with three.

@@ -18,10 +18,9 @@ Criterion = Callable[[Quality, Quality], bool]  # whether the first is clearly b
 OPUS_SPREAD = 1.3
 LOWEST_FULL_RATE = 16_000  # hertz; a lower sample rate is a telephone's
 
-# What a channel adds to the others, in decibels. A codec's noise can add up to the first level to
-# a nearly mono sound, and nothing at all to an exactly mono one.
-CLEAR_CHANNEL, FAINT_CHANNEL, NO_CHANNEL = -20, -40, -60
-CHANNEL_MARGIN = 12
+# A channel is real in one copy only if it adds more than so many decibels there, and so many more
+# than in the other copy. The fainter it is, the more of it a codec's noise could have made.
+CHANNEL_LEADS = ((-12, 3), (-20, 12), (-40, 25))
 # A file is clipped from this share of its samples, if that is so many times the other's share.
 # Clipping makes faint treble, so only treble that falls by at most these decibels then counts.
 CLIPPED_SHARE, CLIPPED_MARGIN, CLIPPED_FALL = 3e-4, 5, 3
@@ -40,9 +39,9 @@ def has_more_treble(a: Quality, b: Quality) -> bool:
 
 def has_more_channels(a: Quality, b: Quality) -> bool:
     return not a.miswired and any(
-        (ours > CLEAR_CHANNEL and ours > theirs + CHANNEL_MARGIN)
-        or (ours > FAINT_CHANNEL and theirs < NO_CHANNEL)
+        ours > max(least, theirs + margin)
         for ours, theirs in zip_longest(a.channels, b.channels, fillvalue=FLOOR)
+        for least, margin in CHANNEL_LEADS
     )
 
 
