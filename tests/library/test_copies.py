@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 from scipy import signal
 
+from samesong.matching import edits
 from tests import sounds
 from tests.masters import RATE, between, decoded, low_passed, master, muted, save
 
@@ -60,7 +61,7 @@ POORER = {
     "inverted channel.wav": (lambda p: save(p, SONG.mean(axis=0) * [[1], [-1]]), "no dead"),
     "8 bits.wav": (lambda p: save(p, SONG, codec="pcm_u8"), "more bits"),
     "clipped.wav": (lambda p: save(p, (2.2 * SONG).clip(-1, 1)), "less clipped"),
-    "opus.opus": (lambda p: save(p, SONG, bit_rate=160_000), "wider bandwidth"),
+    "opus.opus": (lambda p: save(p, SONG, bit_rate=160_000), "lossless"),
 }
 
 
@@ -96,6 +97,54 @@ def test_a_copy_that_is_better_in_one_way_is_not_marked(library, music):
     assert not marked(members) and "better" in members["dull stereo.flac"].why_kept
 
 
+DULL = low_passed(SONG, 7000)
+HISS = np.random.default_rng(0).normal(0, 0.003, SONG.shape)
+
+
+def through_opus(path):
+    lossy = save(path.with_suffix(".opus"), low_passed(SONG, 16_000), bit_rate=96_000)
+    save(path, *decoded(lossy))
+    lossy.unlink()
+
+
+@pytest.mark.parametrize(
+    ("original", "make"),
+    [
+        (SONG, lambda path: save(path, SONG / 100, codec="pcm_s24le")),
+        (DULL, lambda path: save(path, DULL * 0.99, codec="pcm_s24le", tags={"title": "Song"})),
+        (DULL, lambda path: save(path, DULL + HISS)),
+        (DULL, lambda path: save(path, signal.resample_poly(DULL, 160, 147, axis=1), 48_000)),
+        (low_passed(SONG, 16_000), through_opus),
+    ],
+    ids=["turned down", "saved in 24 bits", "with hiss", "resampled", "through Opus"],
+)
+def test_a_file_is_never_marked_under_one_that_was_made_from_it(library, music, original, make):
+    os.utime(save(music / "original.wav", original), (0, 0))
+    make(music / "made.wav")
+    assert "original.wav" not in marked(listed(library, music))
+
+
+def test_a_narrowed_copy_does_not_replace_a_newer_wide_one(library, music):
+    middle = SONG.mean(axis=0)
+    os.utime(save(music / "narrow.flac", middle + (SONG - middle) / 2), (0, 0))
+    save(music / "wide.flac", SONG)
+    assert "wide.flac" not in marked(listed(library, music))
+
+
+def test_short_lossless_songs_are_no_excerpts_of_a_lossy_mix_of_them(library, music):
+    song = low_passed(master(0, 40), 7000)
+    os.utime(save(music / "song.flac", song), (0, 0))
+    save(music / "mix.mp3", np.hstack([song, low_passed(master(1, 30), 7000)]))
+    assert not marked(listed(library, music))
+
+
+def test_a_whole_file_comes_before_a_better_one_that_was_trimmed(library, music):
+    save(music / "a.flac", SONG[between(0, 22)]), save(music / "b.mp3", SONG)
+    members = listed(library, music)
+    assert list(members) == ["b.mp3", "a.flac"] and not marked(members)
+    assert members["b.mp3"].why_first == "whole" and "shorter" in members["a.flac"].why_kept
+
+
 def cut_off(path):
     path.write_bytes(path.read_bytes()[: int(0.96 * path.stat().st_size)])
 
@@ -113,7 +162,7 @@ def test_damage_puts_a_file_second_and_shows_in_every_listing(library, music, ru
     library.add(music)
     members = listed(library)
     assert list(members) == ["b.mp3", "a.flac"] and "b.mp3" not in marked(members)
-    assert "undamaged" in members["b.mp3"].why_first and members["b.mp3"].damage is None
+    assert members["b.mp3"].why_first in ("whole", "undamaged") and members["b.mp3"].damage is None
     for command in (["list"], ["groups"], ["check"], ["search", whole], ["locate", whole]):
         text, document = (run(*command, *form).stdout for form in ([], ["--json"]))
         assert any("a.flac" in line and "damaged" in line for line in text.splitlines()), command
@@ -174,10 +223,14 @@ def test_identical_is_only_for_interchangeable_files(library, music, run, name, 
 
 def test_two_videos_with_one_soundtrack_are_not_identical(library, music, run):
     save(music / "a.mkv", SONG, picture="mpeg4"), save(music / "b.mkv", SONG, picture="libvpx")
-    _, second = listed(library, music).values()
-    assert (second.identical, second.video, second.spare_bytes) == (False, True, 0)
+    save(music / "c.mp3", SONG)
+    assert not marked(listed(library, music))
     text = run("groups").stdout
-    assert "identical" not in text and "its video was not compared" in text
+    assert "identical sound" not in text and "whose pictures were not compared" in text
+    shutil.copy(music / "a.mkv", music / "d.mkv"), save(music / "e.flac", SONG)
+    members = listed(library, music)
+    assert marked(members) == {"a.mkv", "b.mkv", "c.mp3", "d.mkv"}
+    assert members["b.mkv"].spare_bytes == 0 and "video was not compared" in run("groups").stdout
 
 
 def test_a_file_with_a_second_sound_track_is_never_marked(library, music):
@@ -275,3 +328,10 @@ def test_a_padded_copy_is_a_duplicate_beside_a_cover(library, music, at):
     found = library.groups(music)
     assert not found.containers and [len(group.versions) for group in found] == [2]
     assert marked(listed(library)) == {"padded.mp3"}
+
+
+def test_two_recordings_are_looked_at_closely_only_once(library, music, monkeypatch):
+    save(music / "a.flac", SONG), save(music / "b.mp3", SONG)
+    before = library.groups(music)
+    monkeypatch.setattr(edits, "containment", lambda *_: pytest.fail("compared again"))
+    assert library.groups().groups == before.groups and marked(listed(library)) == {"b.mp3"}

@@ -55,6 +55,7 @@ def test_it_binds_later_copies_and_clips_after_the_first_files_have_gone(library
     library.remove("a.mp3", "b.mp3", "b.flac")
     library.add(save(music / "b.opus", B), save(music / "clip.wav", B[between(5, 33)]))
     assert found(library, "a.flac") == ["a.flac"]
+    assert found(library, "clip.wav") == ["b.opus", "clip.wav"]
     assert groups(library) == [["b.opus", "clip.wav"]]
     (decision,) = library.decisions()
     assert {Path(e.path).name for e in (decision.first, decision.second)} == {"a.flac", "b.opus"}

@@ -99,6 +99,19 @@ def test_groups_measures_the_copies_that_it_would_mark(music, analysed):
     assert len(marks(Library())) == 3 and {name[:5] for name in analysed} == {"joy-a"}
 
 
+@pytest.mark.parametrize("edited", ["joy-a", "joy-a identical"])
+def test_an_edit_that_format_1_could_not_see_parts_two_copies(music, edited):
+    path = music / f"{edited}.wav"
+    status, data = path.stat(), bytearray(path.read_bytes())
+    data[400_000:416_000] = bytes(16_000)
+    path.write_bytes(data)
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+    library = Library()
+    assert not {"joy-a", "joy-a identical"} & marks(library)
+    first, second = (library.find(music / f"{n}.wav")[0] for n in ("joy-a", "joy-a identical"))
+    assert first.recording != second.recording
+
+
 def test_an_unmeasured_file_never_counts_as_worse(music):
     library = Library()
     library.add(

@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from tests.masters import between, master, muted, save
@@ -70,6 +71,13 @@ def test_another_song_takes_an_id_only_when_it_is_given_again(library, music, fi
 def test_an_edit_keeps_its_id(library, music, files, edit):
     save(files[0], edit)
     assert library.add(music).added == 1 and ids(library) == {"01.flac": "A", "02.flac": "B"}
+
+
+def test_another_episode_with_the_same_jingle_is_no_edit(library, music):
+    jingle = master(3, 16, "dance").mean(axis=0)
+    library.add(ids={save(music / "latest.flac", np.hstack([jingle, A])): "episode 1"})
+    save(music / "latest.flac", np.hstack([jingle, B]))
+    assert "holds other sound as episode 1" in library.add(music).skipped[0].reason
 
 
 def test_an_id_leaves_with_a_file_whose_place_a_new_song_takes(library, music, files):

@@ -42,6 +42,7 @@ EDITS = {
     "reversed": reversed_at(SONG, 13.1, 0.25),
     "reversed for longer": reversed_at(SONG, 4.7, 0.4),
     "bleeped": muted(SONG, 10.85) + 0.15 * BLEEP,
+    "turned down for a while": SONG * np.where(np.abs(SECONDS - 12) < 3, 0.1, 1),
     "kick and hi-hat": with_part(KICK + hi_hat(6000), -3),
     "kick": with_part(KICK, -6),
     "kick for five seconds": with_part(KICK * (np.abs(SECONDS - 12) < 2.5), -10),

@@ -6,8 +6,10 @@ from dataclasses import replace
 
 import pytest
 
+import samesong
 from samesong import Match, tunes
-from samesong.matching import verdicts
+from samesong.matching import ranking, verdicts
+from tests.masters import master, save
 from tests.sounds import write
 
 browsing = pytest.importorskip("playwright.sync_api")
@@ -193,6 +195,41 @@ def test_every_match_and_every_page_can_be_reached(page, server, stocked, songs,
     expect(page.locator(".pager")).to_contain_text("51–60 of 60")
     page.get_by_role("link", name="copy 59").click()
     expect(page.locator(".match:visible")).to_have_count(60)
+
+
+def test_groups_show_each_file_as_it_is_now(page, start, library, tmp_path):
+    original = save(tmp_path / "music/original.flac", master())
+    save(tmp_path / "music/copy.mp3", master())
+    cut = save(tmp_path / "music/cut.flac", master())
+    cut.write_bytes(cut.read_bytes()[:-30_000])
+    library.add(tmp_path / "music")
+    page.goto(f"{start().url}#/groups")
+    rows = page.locator(".groups .track")
+    expect(rows).to_contain_text(["First: whole, wider bandwidth", "Duplicate", "Damaged"])
+    original.unlink()
+    page.reload()
+    expect(rows).to_contain_text(["copy", "Damaged", "Missing"])
+    expect(page.locator(".groups")).not_to_contain_text("Duplicate")
+    page.get_by_role("link", name="Tracks").click()
+    expect(page.locator(".track .fault")).to_have_text(["Damaged or cut off", "Missing"])
+
+
+@pytest.mark.parametrize(("lead", "verdict"), [(-0.2, "Unrelated"), (0.2, "Version")])
+def test_a_close_call_opens_with_the_verdict_of_its_search(
+    page, server, stocked, songs, monkeypatch, lead, verdict
+):
+    """Compared alone, the pair would get the other verdict."""
+    score = samesong.compare(songs / "joy-a.wav", songs / "joy-b.wav").score
+    monkeypatch.setattr(ranking, "search_bar", lambda *_: score - lead)
+    monkeypatch.setattr(verdicts, "PAIR_BAR", score + lead)
+    page.goto(f"{server.url}#/search?track={stocked.find(songs / 'joy-a.wav')[0].id}")
+    if verdict == "Unrelated":
+        page.locator(".nearest summary").click()
+    row = page.locator(".match", has_text="joy-b")
+    expect(row.locator(".badge")).to_have_text(verdict)
+    row.click()
+    expect(page.locator(".heading .badge")).to_have_text(verdict)
+    expect(page.locator(".findings")).to_contain_text("This is a close call")
 
 
 def test_failures_are_explained(page, server, errors):

@@ -15,6 +15,7 @@ BAND_HERTZ = 500  # the width of each band of `Quality.spectrum`
 BANDS = 80  # up to 40 kHz, so that a high-resolution master is told from its CD
 FLOOR = -120  # decibels of full scale in a band; 16-bit dither has about -110
 LOUD_QUANTILE = 0.85  # a band's level is that of its louder moments, as when a cymbal sounds
+STEADY_DECIBELS = 3.2  # that those lie above its median in steady noise, at most
 
 FRAME_SECONDS = 0.02  # of a sampled frame, rounded up to a power of two
 FIRST_STRIDE = 0.1163  # seconds between sampled frames: no musical beat, which would bias them
@@ -53,11 +54,15 @@ class Encoding:
 class Quality:
     """A file's `encoding`, and what its sound really holds.
 
-    `spectrum` is the level of each band of `BAND_HERTZ`, in decibels above `FLOOR`. `channels` says
-    how much each channel after the first adds to the earlier ones, in decibels below the loudest
-    channel and in falling order: a copy of another channel adds nothing. A stereo file is
-    `miswired` if one channel is dead or inverted. `clipped` is the share of its samples at full
-    scale. Files that decode to the same samples have one `checksum`.
+    `spectrum` is the level of each band of `BAND_HERTZ`, in decibels above `FLOOR`. Above
+    `steady_from` hertz there is only steady noise, or nothing.
+
+    `channels` says how much each channel after the first adds to the earlier ones, in decibels
+    below the loudest channel and in falling order: a copy of another channel adds nothing. A stereo
+    file is `miswired` if one channel is dead or inverted.
+
+    `clipped` is the share of its samples at full scale. Files that decode to the same samples have
+    one `checksum`, however they are padded.
     """
 
     encoding: Encoding
@@ -65,11 +70,12 @@ class Quality:
     channels: tuple[int, ...]
     miswired: bool
     clipped: float
+    steady_from: int
     checksum: int
 
     def pack(self) -> bytes:
         """A line of JSON, and then the spectrum."""
-        measured = self.channels, self.miswired, self.clipped, self.checksum
+        measured = self.channels, self.miswired, self.clipped, self.steady_from, self.checksum
         fields = [*vars(self.encoding).values()], *measured
         return json.dumps(fields, separators=(",", ":")).encode() + b"\n" + self.spectrum
 
@@ -107,23 +113,25 @@ class QualityMeter:
         sums = [n for layout, own in self._sums.items() for n in (*layout, *own.tolist())]
         checksum = sum(n * 1_000_003**place for place, n in enumerate(sums)) % (2**61 - 1)
         if not self._frames:
-            return Quality(encoding, b"", (), False, 0.0, checksum)
+            return Quality(encoding, b"", (), False, 0.0, 0, checksum)
         # If the rate or the channels change midway, those that last longest are measured.
         ((layout, _),) = Counter((rate, len(frame)) for rate, frame in self._frames).most_common(1)
         frames = np.stack([frame for rate, frame in self._frames if (rate, len(frame)) == layout])
         window, edges = _transform(layout[0])
         spectra = np.fft.rfft(frames * window, norm="forward")[..., : edges[-1]]
         powers = np.add.reduceat(np.square(np.abs(spectra)).mean(axis=1), edges[:-1], axis=1)
-        loud = np.sort(powers, axis=0)[int(LOUD_QUANTILE * len(powers))]
-        spectrum = bytes(np.rint(_decibels(loud) - FLOOR).clip(0, 255).astype(np.uint8))
+        ranks = [int(share * len(powers)) for share in (0.5, LOUD_QUANTILE)]
+        usual, loud = _decibels(np.sort(powers, axis=0)[ranks])
+        spectrum = bytes(np.rint(loud - FLOOR).clip(0, 255).astype(np.uint8))
+        moves = np.convolve(loud - usual, np.full(3, 1 / 3), "same") > STEADY_DECIBELS
+        steady_from = BAND_HERTZ * (int(np.flatnonzero(moves).max(initial=-1)) + 1)
         low, high = (round(hertz * len(window) / layout[0]) for hertz in CHANNEL_HERTZ)
         middle = spectra[..., low:high].astype(np.complex128)
         products = np.einsum("fak,fbk->ab", middle, middle.conj()).real
         sizes = np.abs(frames)
         clipped = round(float(((sizes > FULL_SCALE[0]) & (sizes < FULL_SCALE[1])).mean()), 6)
-        return Quality(
-            encoding, spectrum, _added(products), _is_miswired(products), clipped, checksum
-        )
+        channels, miswired = _added(products), _is_miswired(products)
+        return Quality(encoding, spectrum, channels, miswired, clipped, steady_from, checksum)
 
 
 def _added(products: NDArray[np.float64]) -> tuple[int, ...]:

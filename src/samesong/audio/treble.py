@@ -66,7 +66,8 @@ class TrebleMeter:
         ends = np.arange(int(start / TREBLE_SECONDS), int(self._seconds / TREBLE_SECONDS)) + 1
         firsts = np.ceil((ends * TREBLE_SECONDS - start) / frame_seconds).astype(np.intp)
         padded = np.concatenate([powers, np.zeros_like(powers[:1])])  # the last step may be empty
-        steps = np.add.reduceat(padded, np.r_[0, firsts.clip(1, len(powers))]) * frame_seconds
+        steps = np.add.reduceat(padded, np.r_[0, firsts.clip(1, len(powers))])
+        steps *= np.float32(frame_seconds)
         steps[0] += self._open[0]
         self._steps.append(steps[:-1])
         self._open = steps[-1:]

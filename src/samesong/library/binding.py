@@ -51,7 +51,8 @@ class Binding:
     def standing_for(self, name: str, track: Track | None = None) -> set[str]:
         """A recording's own id, and those of its copies that have decisions.
 
-        The user may have parted two near-identical copies. Neither then stands for a third.
+        The user may have rejected two near-identical copies against each other. A third copy cannot
+        be bound by both, so it is bound by neither.
         """
         if name not in self._standing:
             track = track or self.sound(name)

@@ -11,7 +11,8 @@ from typing import Generic, TypeVar
 from samesong.descriptors import Track
 from samesong.errors import AudioError
 from samesong.library import entries, filters, recognition, recordings
-from samesong.library.copies import Containments, Marker
+from samesong.library.containments import Containments
+from samesong.library.copies import Marker
 from samesong.library.database import opened
 from samesong.library.decisions import Decision
 from samesong.library.entries import Entry
@@ -60,7 +61,6 @@ class Browser:
         self.containers: Listing[Container] = Listing([], [])
         self._tracks: Listing[Entry] = Listing([], [])
         self._grouped = self._indexed = -1  # the revisions at which those were made
-        self._inside: Containments = {}
         self._indexing = threading.Lock()
 
     def tracks(self, words: str, offset: int, limit: int) -> Page[Entry]:
@@ -76,7 +76,7 @@ class Browser:
         """Their copies are marked afresh, since a file may have gone or changed at any time."""
         page = self._groups.page(words, offset, limit)
         with opened(self.library.folder) as db:
-            marker = Marker(db, self._inside)
+            marker = Marker(Containments(db, db))
             return Page([marked_again(group, marker) for group in page.items], page.total)
 
     def decisions(self, words: str, offset: int, limit: int) -> Page[Decision]:
@@ -91,7 +91,7 @@ class Browser:
     def regroup(self) -> int:
         """Group the whole library, and return the number of groups."""
         revision = self.library.revision
-        found, self._inside = self.library.groups(), {}
+        found = self.library.groups()
         self._groups = Listing(found.groups, (group.tracks for group in found.groups))
         self.containers = Listing(
             found.containers, ((holder.track, *holder.contains) for holder in found.containers)

@@ -5,28 +5,28 @@ that is not marked, and only if, at this moment:
 
 - both are there, unchanged since they were added, and are not one file under two names;
 - all of its sound has been found in that very file, with no edit;
-- that file is in no way poorer, and is not about to leave a recycle bin.
+- that file is in no way poorer, and is not a video or in a recycle bin, which may be emptied.
 """
 
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, cmp_to_key
-from sqlite3 import Connection
+from functools import cache, cached_property, cmp_to_key
 from typing import NamedTuple
 
-from samesong import matching
 from samesong.audio.files import is_in_bin
 from samesong.audio.quality import Quality
+from samesong.library.containments import Containments
 from samesong.library.entries import Entry
 from samesong.library.identity import UNREADABLE, File, look_at, may_be_one_file
-from samesong.library.recordings import RecordingGoneError, StoredTracks
 from samesong.matching import quality
 
 SLACK_SECONDS = 3.0  # of sound that a file may lack and still be a duplicate, not an excerpt
 # With more of the other's sound than this, a file may be the song and the other may have an intro.
 MOST_OF_AN_EXCERPT = 0.75
-CLIP_SECONDS = 60.0  # a shorter excerpt is not kept merely for being lossless
+# The longest part that is taken for a clip; and the same if it was written after its whole.
+CLIP_SECONDS, NEW_CLIP_SECONDS = 35.0, 65.0
+CUT_SECONDS = 0.7  # of sound that a file must lack to be listed after a poorer, whole one
 
 # Why a file is first, in order of weight.
 NOT_IN_BIN, WHOLE, UNDAMAGED = "not in a bin or snapshot", "whole", "undamaged"
@@ -36,13 +36,11 @@ _REASONS = (NOT_IN_BIN, WHOLE, UNDAMAGED, NOT_KNOWN_WORSE, *_CRITERIA, OLDER, SH
 
 # Why a file that looks like a copy is not marked.
 UNMEASURED = "may be a copy: add both again to tell"
-BETTER_IN_A_WAY = "the same recording, but in some way better than the file above"
+BETTER_IN_A_WAY = "same recording, but may be better than the file above"
+ONLY_A_VIDEO = "same recording as a video, whose pictures were not compared"
 OTHER_SOUND = "it has another sound track too"
 OTHER_NAME = "another name for a file above"
 BETTER_PART = "shorter, but no poorer than the file above"
-
-# Whether all of one recording's sound is in another, by the part's digest and the whole's.
-Containments = dict[tuple[int, int], bool]
 
 
 class Mark(NamedTuple):
@@ -74,12 +72,11 @@ class _Copy:
 
 
 class Marker:
-    """Marks the copies among a store's files. It compares each two recordings once."""
+    """Marks the copies among some files."""
 
-    def __init__(self, db: Connection, inside: Containments | None = None) -> None:
-        """`inside` has the comparisons of an earlier marker, and gains this one's."""
-        self._db, self._inside = db, {} if inside is None else inside
-        self._seconds: dict[int, float] = {}
+    def __init__(self, containments: Containments) -> None:
+        self._containments = containments
+        self._seconds = cache(containments.seconds)
 
     def marks(self, entries: Sequence[Entry]) -> list[Mark]:
         """Each file that is kept, followed by its duplicates and then by its excerpts.
@@ -92,11 +89,16 @@ class Marker:
         copies.sort(key=cmp_to_key(lambda a, b: -_compared(a, b)[0]))
         spares = self._spares(copies)
         # The whole recording comes before a part of it, even if the part sounds better.
-        parts = {a for a in spares for b in spares if self._is_part(a, b) and self._holds(b, a)}
+        parts = {a for a in spares for b in spares if self._is_cut_from(a, b)}
         kept = sorted(spares, key=lambda copy: copy in parts)
         marks = []
         for copy in kept:
-            rivals = [*spares[copy], *(kept[1:] if copy is kept[0] else ())]
+            others_kept = kept[1:] if copy is kept[0] else ()
+            # An edit is another version, and it is not for samesong to say which is better.
+            rivals = [
+                *spares[copy],
+                *(c for c in others_kept if c.entry.damage or self._holds(copy, c)),
+            ]
             why_kept = None if copy is kept[0] else self._why_kept(copy, kept)
             marks.append(
                 Mark(copy.entry, why_first=self._why_first(copy, rivals), why_kept=why_kept)
@@ -146,29 +148,33 @@ class Marker:
 
     def _replaces(self, kept: _Copy, spare: _Copy) -> bool:
         """Whether nothing would be lost with `spare`, as long as `kept` stays."""
-        if kept.in_bin > spare.in_bin:
+        if kept.in_bin and not spare.in_bin:
             return False
         if _has_same_bytes(kept, spare):
             return True
         ours, theirs = kept.quality, spare.quality
-        if not (ours and theirs) or theirs.encoding.other_sound:
+        if not (ours and theirs) or ours.encoding.video or theirs.encoding.other_sound:
             return False
-        if quality.has_more_treble(theirs, ours) or quality.has_more_channels(theirs, ours):
+        is_older = spare.file.modified < kept.file.modified
+        if quality.may_have_more(theirs, ours, is_older=is_older):
             return False
         is_part, seconds = self._is_part(spare, kept), self._length(spare)
         is_most = seconds > MOST_OF_AN_EXCERPT * self._length(kept)
-        is_clip = is_part and not is_most and seconds < CLIP_SECONDS
+        # A clip is often saved losslessly from a lossy whole, and is then no better than that.
+        is_short = seconds < (CLIP_SECONDS if is_older else NEW_CLIP_SECONDS)
+        is_clip = is_part and not is_most and is_short and quality.may_come_from(theirs, ours)
+        criteria = quality.MEASURED if is_clip else quality.MEASURED | quality.SUGGESTED
         lead = bool(spare.entry.damage) - bool(kept.entry.damage)
-        criteria = quality.MEASURED | ({} if is_clip else quality.SUGGESTED)
         lead = lead or quality.first_difference(ours, theirs, criteria)[0]
-        return lead >= (is_part and is_most) and self._holds(kept, spare)
+        good_enough = lead > 0 if is_part and is_most else lead >= 0
+        return good_enough and self._holds(kept, spare)
 
     def _why_first(self, kept: _Copy, rivals: list[_Copy]) -> str | None:
         """Each advantage that puts it above one of the others, the weightiest first."""
         reasons = set()
         for rival in rivals:
             lead, reason = _compared(kept, rival)
-            if self._is_part(rival, kept) or (lead < 0 and self._holds(kept, rival)):
+            if self._is_cut_from(rival, kept):
                 reasons.add(WHOLE)
             elif lead > 0:
                 reasons.add(reason)
@@ -183,32 +189,23 @@ class Marker:
             return None
         if copy.quality.encoding.other_sound:
             return OTHER_SOUND
-        return BETTER_PART if self._is_part(copy, holders[0]) else BETTER_IN_A_WAY
+        if all(holder.quality and holder.quality.encoding.video for holder in holders):
+            return ONLY_A_VIDEO
+        return BETTER_PART if self._is_cut_from(copy, holders[0]) else BETTER_IN_A_WAY
 
     def _is_part(self, part: _Copy, whole: _Copy) -> bool:
         return self._length(part) < self._length(whole) - SLACK_SECONDS
 
+    def _is_cut_from(self, part: _Copy, whole: _Copy) -> bool:
+        is_shorter = self._length(part) < self._length(whole) - CUT_SECONDS
+        return is_shorter and self._holds(whole, part) and not self._holds(part, whole)
+
     def _length(self, copy: _Copy) -> float:
-        digest = copy.entry.digest
-        if digest not in self._seconds:
-            query = "SELECT audible FROM recordings WHERE digest = ?"
-            (seconds,) = self._db.execute(query, (digest,)).fetchone() or (None,)
-            self._seconds[digest] = copy.entry.duration if seconds is None else seconds
-        return self._seconds[digest]
+        return self._seconds(copy.entry.digest)
 
     def _holds(self, whole: _Copy, part: _Copy) -> bool:
         """Whether all of one file's sound is in another."""
-        pair = part.entry.digest, whole.entry.digest
-        if pair[0] == pair[1]:
-            return True
-        if pair not in self._inside:
-            try:
-                overlap = matching.shared_sound(*StoredTracks(self._db, pair))
-            except RecordingGoneError:
-                overlap = None
-            self._inside[pair] = bool(overlap and overlap.query_inside)
-            self._inside[pair[::-1]] = bool(overlap and overlap.reference_inside)
-        return self._inside[pair]
+        return self._containments.is_inside(part.entry.digest, whole.entry.digest)
 
 
 def _distinct(entries: Sequence[Entry]) -> tuple[list[_Copy], list[tuple[Entry, str | None]]]:

@@ -15,6 +15,7 @@ from samesong.descriptors import Track
 from samesong.errors import AudioError
 from samesong.library import decisions, scopes, scores, words
 from samesong.library.binding import Binding, Pairs
+from samesong.library.containments import Containments
 from samesong.library.copies import Marker
 from samesong.library.entries import Entry
 from samesong.library.groups import Groups, present, within_reach
@@ -52,8 +53,9 @@ def find(scope: Scope, method: str, index: Index | None, compute: Compute) -> Gr
         by_digest.setdefault(entry.digest, []).append(entry)
     digests = sorted(by_digest)
     files = [by_digest[digest] for digest in digests]
+    containments = Containments(scope.tracks, scope.library)
     if len(files) < 2:
-        return present([], [], files, set(), Marker(scope.tracks))
+        return present([], [], files, set(), Marker(containments))
     tracks = StoredTracks(scope.tracks, digests)
     lists = scopes.complete(scope.library, scope.folder, scope.name, tracks, index, compute)
     only_words: set[tuple[int, int]] = set()
@@ -75,7 +77,10 @@ def find(scope: Scope, method: str, index: Index | None, compute: Compute) -> Gr
     )
     held = matching.held_by_words(grouping.groups, lists, only_words) if only_words else set()
     songs = [group.members for group in grouping.groups]
-    return present(songs, grouping.containers, files, held, Marker(scope.tracks))
+    found = present(songs, grouping.containers, files, held, Marker(containments))
+    if scope.folder:
+        containments.save()
+    return found
 
 
 def _decided(scope: Scope, digests: Sequence[int]) -> tuple[Pairs, Pairs]:

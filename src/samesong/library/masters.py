@@ -69,19 +69,19 @@ class Masters:
         if not len(track.fingerprint):
             return []
         seconds, (own,) = matching.audible_seconds(track), _vectors([matching.signature(track)])
+        # A recording from format 1 has only its duration to go by, until it has been read.
+        unknown = np.isnan(self._audible) & (abs(self._durations - track.duration) <= SLACK_SECONDS)
+        for row in np.flatnonzero(unknown).tolist():
+            other = self.read(self.sounds[row])
+            self._audible[row] = matching.audible_seconds(other)
+            self._signatures[row] = _vectors([matching.signature(other)])[0]
         near = np.abs(self._audible - seconds) <= SLACK_SECONDS + SLACK_SHARE * seconds
         near[near] = _are_alike(self._signatures[near], own)
-        # A recording from format 1 has only its duration to go by, until it is read.
-        unknown = np.isnan(self._audible)
-        near |= unknown & (np.abs(self._durations - track.duration) <= SLACK_SECONDS)
         found = []
         for row in np.flatnonzero(near).tolist():
             other = self.read(self.sounds[row])
-            if unknown[row] and not _are_alike(_vectors([matching.signature(other)]), own)[0]:
-                continue
-            if np.array_equal(track.fingerprint, other.fingerprint) or matching.same_master(
-                track, other
-            ):
+            is_equal = np.array_equal(track.fingerprint, other.fingerprint)
+            if is_equal or matching.same_master(track, other):
                 found.append(self.sounds[row])
         return found
 
@@ -94,7 +94,7 @@ def _read(db: Connection, sound: Sound) -> Track:
 
 def _vectors(signatures: Iterable[bytes]) -> NDArray[np.int8]:
     """`(signatures, bands)`. A recording with no signature gets zeros, which are like nothing."""
-    joined = b"".join(own.ljust(FINGERPRINT_BANDS, b"\0") for own in signatures)
+    joined = bytearray().join(own.ljust(FINGERPRINT_BANDS, b"\0") for own in signatures)
     return np.frombuffer(joined, np.int8).reshape(-1, FINGERPRINT_BANDS)
 
 

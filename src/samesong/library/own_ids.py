@@ -13,7 +13,7 @@ from samesong.library.masters import Masters
 from samesong.library.recognition import Known
 from samesong.library.recordings import StoredTracks
 
-EDIT_SHARE = 0.5  # of the shorter sound, which an edit still has in common with its original
+EDIT_SHARE = 0.75  # of the longer sound, which an edit has in common with its original
 
 
 def make_way(db: Connection, file: File, before: Known, track: Track, given: str | None) -> None:
@@ -91,9 +91,11 @@ def _objection(db: Connection, before: Known, track: Track, given: str | None) -
 def _is_edit(old: Track, new: Track) -> bool:
     if not (len(old.fingerprint) and len(new.fingerprint)):
         return True  # descriptors of the user's own, which only the user can tell apart
+    shorter, longer = sorted(map(matching.audible_seconds, (old, new)))
+    if matching.same_master(new, old):
+        return shorter > EDIT_SHARE * longer
     overlap = matching.shared_sound(new, old)
-    shared = overlap.query[1] - overlap.query[0] if overlap else 0
-    return shared > EDIT_SHARE * min(old.duration, new.duration) or matching.same_master(new, old)
+    return overlap is not None and overlap.query[1] - overlap.query[0] > EDIT_SHARE * longer
 
 
 def _id_of_sound(db: Connection, track: Track, before: Known) -> str | None:

@@ -133,14 +133,13 @@ def _same_sound(db: Connection, before: Known, file: File, content: Content, tra
     digest = recordings.digest_for(track)
     if digest == before.digest:
         return True
-    query = "SELECT count(*) FROM files WHERE recording = ? AND (size, sample) != (?, ?)"
-    marks = before.file.size, before.content.sample
-    (unlike,) = db.execute(query, (before.recording, *marks)).fetchone()
+    copies = list(
+        recognition.select(db, "recording = ? AND path != ?", before.recording, before.file.path)
+    )
     untouched = before.file.stamp == file.stamp or before.content.checksum == content.checksum
-    if untouched and content.checksum != UNREADABLE and (before.outdated or not unlike):
-        return True  # it is the analysis or the decoder that has changed
-    query = "SELECT count(*) > 1 FROM files WHERE recording = ?"
-    (copies,) = db.execute(query, (before.recording,)).fetchone()
+    all_alike = before.outdated or all(_has_bytes(copy, file, content) for copy in copies)
+    if untouched and all_alike and content.checksum != UNREADABLE:
+        return True  # it is the analysis or the decoder that has changed, and so for its copies too
     if not before.outdated and (copies or recordings.find(db, digest)):
         return False
     old = recordings.StoredTracks(db, [before.digest])[0]
@@ -148,3 +147,12 @@ def _same_sound(db: Connection, before: Known, file: File, content: Content, tra
         return False
     overlap = matching.shared_sound(track, old)
     return overlap is not None and overlap.same_recording
+
+
+def _has_bytes(entry: Known, file: File, content: Content) -> bool:
+    """An entry from format 1 has no checksum, so its file is read."""
+    if (entry.file.size, entry.content.sample) != (file.size, content.sample):
+        return False
+    return content.checksum == (
+        entry.file.checksum() if entry.unmeasured else entry.content.checksum
+    )

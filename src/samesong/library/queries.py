@@ -1,5 +1,6 @@
 """Questions about one recording: which tracks are versions of it, and which it plays where."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from sqlite3 import Connection
 from typing import TYPE_CHECKING, Any
@@ -92,10 +93,7 @@ def search(
     found = _ranked(query, tracks, top + len(decided), keep_unrelated, index, compute)
     if unseen := [digest for digest, same in decided.items() if same and digest not in found]:
         found |= _ranked(query, StoredTracks(db, unseen), len(unseen), True, None, compute)
-    for digest, match in found.items():
-        is_open = rejected and digest not in decided and match.verdict != "same-recording"
-        if is_open and _is_part_of_any(StoredTracks(db, [digest])[0], rejected):
-            decided[digest] = False
+    decided = _through_excerpts(db, query, found, rejected) | decided
     for digest in decided.keys() & found.keys():
         if not decided[digest]:
             found[digest] = replace(found[digest], verdict="unrelated")
@@ -113,6 +111,23 @@ def search(
         replace(match, id=e.id, path=e.path, damage=e.damage, missing=e.missing, changed=e.changed)
         for match, e in best
     ]
+
+
+def _through_excerpts(
+    db: Connection, query: Track, found: "Mapping[int, matching.Match]", rejected: list[Track]
+) -> dict[int, bool]:
+    """The matches that a rejection rules out because they, or the query, are part of its tracks."""
+    if not db.execute("SELECT 1 FROM decisions WHERE NOT same").fetchone():
+        return {}
+    tracks = dict(zip(found, StoredTracks(db, list(found)), strict=True))
+    others = [digest for digest, match in found.items() if match.verdict != "same-recording"]
+    ruled_out, rejected = set(), list(rejected)
+    for digest in found.keys() - others:
+        if _is_part_of_any(query, [tracks[digest]]):
+            decided, sounds = decisions.about(db, tracks[digest])
+            ruled_out |= {other for other, same in decided.items() if not same}
+            rejected += sounds
+    return {d: False for d in others if d in ruled_out or _is_part_of_any(tracks[d], rejected)}
 
 
 def _is_part_of_any(track: Track, wholes: list[Track]) -> bool:

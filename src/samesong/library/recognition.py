@@ -14,8 +14,8 @@ from samesong.library.identity import UNREADABLE, File, PathLike, is_one_file, l
 class Content(NamedTuple):
     """What was read from a file's bytes, as the columns of `files` hold it.
 
-    `sample` and `checksum` are `File`'s, and `quality` is a packed `Quality`. The last three are
-    None if the file was added in format 1.
+    `sample` and `checksum` are `File`'s, and `quality` is a packed `Quality`. If the file was
+    added in format 1, `checksum`, `damage` and `quality` are None.
     """
 
     artist: str | None

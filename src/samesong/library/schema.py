@@ -127,6 +127,14 @@ CREATE TABLE scores (
     score REAL NOT NULL,
     PRIMARY KEY (first, second)
 ) WITHOUT ROWID;
+-- Likewise: see containments.py.
+CREATE TABLE containments (
+    part INTEGER NOT NULL,           -- two digests
+    whole INTEGER NOT NULL,
+    scoring TEXT NOT NULL,
+    inside INTEGER NOT NULL,
+    PRIMARY KEY (part, whole)
+) WITHOUT ROWID;
 """
 
 
@@ -146,6 +154,8 @@ def add_quality_and_envelopes(db: Connection) -> None:
         "REFERENCES recordings ON DELETE CASCADE, checksum INTEGER NOT NULL, packed BLOB NOT NULL)",
         "CREATE TABLE absent (id TEXT PRIMARY KEY, duration REAL NOT NULL, audible REAL, "
         "signature BLOB, packed BLOB NOT NULL)",
+        "CREATE TABLE containments (part INTEGER NOT NULL, whole INTEGER NOT NULL, "
+        "scoring TEXT NOT NULL, inside INTEGER NOT NULL, PRIMARY KEY (part, whole)) WITHOUT ROWID",
     ):
         db.execute(statement)
 

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from samesong.matching.word_links import add_words as add_words
     from samesong.matching.word_links import held_by_words as held_by_words
 
-SCORING = "default-3"  # changes with every release that changes a pair's score
+SCORING = "default-3"  # changes with every release that changes a pair's score or verdict
 
 # These load Numba, which listing or rescanning a library does not need.
 _HOMES = {

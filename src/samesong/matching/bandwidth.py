@@ -17,6 +17,7 @@ DEEPEST = 75  # decibels under the loudest band: past this it holds only a codec
 # splatter of clipping; these many higher, it is a part that was added.
 STEEPEST_FALL, STEEPEST_RISE = 18, 4
 CLIFF = 22  # decibels that a spectrum falls within 3 kHz of a cutoff
+FAR_BANDS, LEAST_FALL = slice(14, 18), 4  # 7 to 9 kHz further up, a mix has lost so many decibels
 BELOW = 3  # bands under the cutoff that show from where it goes on
 
 
@@ -31,7 +32,7 @@ def cutoff(
     """
     ours, theirs = _levels(narrow), _levels(wide)
     floor = max(FAINTEST, theirs.max() - DEEPEST)
-    gain = np.median(theirs[GAIN_BANDS] - ours[GAIN_BANDS])
+    gain = louder_by(wide, narrow)
     gaps = theirs - (ours + gain)
     lacks = (gaps > LACKING) & (theirs > floor)
     exceeds = (gaps < -LACKING) & (ours > max(FAINTEST, floor - gain))
@@ -47,6 +48,17 @@ def cutoff(
     end = ours[first - BELOW : first].max() - CLIFF
     has_cliff = ours[first + BELOW :].max(initial=0) <= end
     return float(first * BAND_HERTZ) if has_cliff and goes_on and not rises else None
+
+
+def louder_by(first: bytes, second: bytes) -> float:
+    """The decibels by which one copy's spectrum lies above another's."""
+    return float(np.median((_levels(first) - _levels(second))[GAIN_BANDS]))
+
+
+def falls_away(spectrum: bytes, hertz: float) -> bool:
+    """Whether the treble above a frequency grows weaker the higher it goes."""
+    above = _levels(spectrum)[round(hertz / BAND_HERTZ) :]
+    return bool(above[FAR_BANDS].max(initial=0) <= above[: FAR_BANDS.start].max() - LEAST_FALL)
 
 
 def _levels(spectrum: bytes) -> NDArray[np.float64]:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from samesong.audio.quality import BAND_HERTZ
 from samesong.descriptors.track import ENVELOPE_DECIBELS, ENVELOPE_SECONDS, Envelopes
-from samesong.matching.bandwidth import cutoff
+from samesong.matching.bandwidth import cutoff, falls_away
 
 Floats = NDArray[np.float32]  # decibels, `(frames, columns)` unless said otherwise
 
@@ -25,40 +25,57 @@ BASS, PRESENCE, TREBLE, AIR, COMB = 0, 4, 5, 6, 7
 BANDS, MID_RANGE = slice(0, COMB), slice(1, PRESENCE)
 TIMED = [1, 2, 3, COMB]  # those that every copy keeps well enough to be aligned by
 
-SEARCH_FRAMES = 4  # either side of the offset that the fingerprints gave
+SEARCH_FRAMES = 8  # either side of the offset that the fingerprints gave
 ALIGNED_FRAMES = 1500  # the most that are used to find the offset
 EDGE_FRAMES = 4  # at each end of a sound, whose levels depend on exactly where it was cut
 MIN_FRAMES = 64
 
-# Decibels under the loud frames of the sound that the two share.
-SILENT, FLOOR, AUDIBLE = -52.0, -46.0, -40.0
+# Levels are in decibels relative to the loud frames of the sound that the two tracks share.
+LOUD_QUANTILE = 0.95
+CLEARLY_HEARD = -20.0  # above this, the tracks' difference in gain is measured
+AUDIBLE = -40.0  # above this, sound that only one track has counts as more sound
+FLOOR = -46.0  # below this, no band is compared
+SILENT = -52.0  # below this, a track has not begun or has ended
 FADED = 6.0  # decibels under the other track, within which a fade in or out counts as over
 # Decibels under the mid-range of the same moment, below which a band is masked.
 MASKS = np.array([-25, -28, -28, -33, -36, -36, -36], np.float32)
+UNMASKED = 6.0  # decibels above its mask from which a band is heard
+QUIET = -34.0  # decibels under the loud frames, below which hiss starts to move the levels
 
 # The usual difference in a column has a constant part, from rounding, and a part that grows with
 # the envelope's curvature, from interpolating between frames.
 ROUNDING = 0.55 * ENVELOPE_DECIBELS
 CURVATURE = 0.2
 USUAL_FRAMES = 86  # 4 s, over which the usual difference is measured
+MEDIAN_TO_DEVIATION = 1.5  # for the sizes of normal errors
 LEAST_USUAL = 0.3  # of that model, which lossless copies stay far under
 DRIFT_FRAMES = 25  # slower changes of level, such as fades, are no edit of a word
+
+MOST_EQUALISED = 7.0  # decibels of a band's steady difference that are put down to an equaliser
+EQUALISED_FRAMES = 500  # the most that are used to find it
+MAX_DRIFT = 10.0  # decibels that the gain may move within a copy: more is a passage turned down
+REMASTERED = 0.6  # the median decibels by which the mid-range differs once dynamics are changed
+MAX_DIP = 14.0  # decibels by which a remaster's gain may leave its drift
 
 WORD_FRAMES = 5  # 0.23 s
 MAX_WORD = 4.6  # the mean `_misfit` over a word: copies stay under it, and a muted word has 15
 REVERSAL_FRAMES = range(4, 11)  # lengths tried
 REVERSAL_PLACES = 24  # the moments that differ most, at which a reversal is sought
-MAX_REVERSAL = 2.5  # the summed `_misfit` that playing a moment backwards may save
+# The summed `_misfit` that playing a moment backwards may save: in a copy, and in a remaster.
+MAX_REVERSAL, MAX_REMASTER_REVERSAL = 2.2, 3.0
 
 PART_FRAMES = 86  # 4 s, over which a band's difference is measured
 # The most decibels (RMS) by which a band may differ: a constant, and a multiple of the mid-range's.
 PART_LIMITS = np.array([0.9, 0.8, 0.8, 0.8, 0.8, 1.3, 1.3], np.float32)
 PART_GROWTH = np.array([5, 4, 3, 3, 7, 10, 12], np.float32)
 MOST_PART = np.array([5, 5, 5, 5, 5, 6, 6], np.float32)
+REMASTER_LIMITS = np.array([5, 5, 4, 4, 4, 3.5, 3.5], np.float32)  # in place of those
 # The cutoff in hertz under which a copy lacks so much of a band that it cannot be compared.
 LACKING_UNDER = {PRESENCE: 6_500, TREBLE: 11_500, AIR: 14_500}
 TRIMMED_AIR = 1.5  # further decibels allowed in the highest band, to a copy with a higher cutoff
-MIN_KINSHIP = 0.33  # the correlation with the band below it, of treble that only one track has
+# Treble that only one track has must correlate so much with the band below it: the first figure if
+# its spectrum falls away as that of a mix does, and the second if it is as flat as a cymbal's.
+MIN_KINSHIP, MIN_FLAT_KINSHIP = 0.35, 0.65
 
 
 class Containment(NamedTuple):
@@ -73,6 +90,9 @@ def containment(first: Envelopes, second: Envelopes, offset: float) -> Containme
 
     Second t of the first is about second `t + offset` of the second.
     """
+    if first.packed > second.packed:  # so that even a close call is the same both ways round
+        found = containment(second, first, -offset)
+        return found and Containment(found.second_inside, found.first_inside)
     ours, theirs = (envelopes.values * ENVELOPE_DECIBELS for envelopes in (first, second))
     shift = _refined(ours, theirs, offset / ENVELOPE_SECONDS)
     start, stop = _common(len(ours), len(theirs), shift)
@@ -80,8 +100,8 @@ def containment(first: Envelopes, second: Envelopes, offset: float) -> Containme
         return None
     a, b = ours[start:stop], _interpolated(theirs, start + shift, stop - start)
     loud_a, loud_b = _loudness(a), _loudness(b)
-    reference = np.quantile(loud_a, 0.95)
-    gain = np.median((loud_a - loud_b)[loud_a > reference - 20])
+    reference = np.quantile(loud_a, LOUD_QUANTILE)
+    gain = np.median((loud_a - loud_b)[loud_a > reference + CLEARLY_HEARD])
     loud_a, loud_b = loud_a - reference, loud_b + gain - reference
     both = np.flatnonzero((np.minimum(loud_a, loud_b) > SILENT) & (abs(loud_a - loud_b) < FADED))
     if len(both) < MIN_FRAMES:
@@ -99,7 +119,7 @@ def containment(first: Envelopes, second: Envelopes, offset: float) -> Containme
         heard = loudness > AUDIBLE
         heard[at : at + len(shared)] &= shared > other + FADED
         heard[max(at + begin - EDGE_FRAMES, 0) : at + end + EDGE_FRAMES] = False
-        return not heard.any()
+        return not heard[1:-1].any()  # interpolation leaves out the frame at one end
 
     return Containment(
         inside(_loudness(ours) - reference, start, loud_a, loud_b),
@@ -136,7 +156,7 @@ def _refined(ours: Floats, theirs: Floats, shift: float) -> float:
         gaps, slopes = a - b, np.gradient(a + b, axis=0) / 2
         weights = 1 / (1 + np.abs(gaps))  # so that an edit does not pull the offset
         step = (weights * gaps * slopes).sum() / ((weights * slopes * slopes).sum() + 1e-6)
-        shift += float(np.clip(0.8 * step, -0.5, 0.5))
+        shift += float(np.clip(0.8 * step, -0.5, 0.5))  # `np.gradient` understates the slopes
     return shift
 
 
@@ -170,24 +190,43 @@ def _running_mean(rows: Floats, width: int) -> Floats:
     totals = np.cumsum(np.concatenate([np.zeros_like(rows[:1]), rows]), axis=0, dtype=np.float64)
     places = np.arange(len(rows)) - width // 2
     first, last = places.clip(min=0), (places + width).clip(max=len(rows))
-    return np.asarray(((totals[last] - totals[first]).T / (last - first)).T, np.float32)
+    sums = totals.take(last, axis=0) - totals.take(first, axis=0)
+    return np.asarray((sums.T / (last - first)).T, np.float32)
 
 
 def _is_edited(a: Floats, b: Floats, spectrum_a: bytes, spectrum_b: bytes) -> bool:
     """`a` and `b` are aligned, in decibels under their loud frames."""
     allowed = _allowances(spectrum_a, spectrum_b, b) + _allowances(spectrum_b, spectrum_a, a)
-    a, b = _equalised(a, b)
-    mid_range = (_masked(a) - _masked(b))[:, MID_RANGE]
-    gains = np.sort(mid_range, axis=1)[:, 1]  # of each frame, such as a compressor or a fade makes
-    usual = float(np.median(np.sqrt(np.square(mid_range).mean(axis=0))))
-    if _has_added_part(*_levelled(a, b, gains), usual, allowed):
-        return True
+    even = _equalised(a, b)
+    mid_range = (_masked(even[0]) - _masked(even[1]))[:, MID_RANGE]
+    low, middle, high = mid_range.T
+    # The median of those three is each frame's gain, such as a compressor or a fade makes.
+    gains = np.maximum(np.minimum(low, middle), np.minimum(np.maximum(low, middle), high))
     around = sliding_window_view(np.pad(gains, DRIFT_FRAMES // 2, "edge"), DRIFT_FRAMES)
-    a, b = _levelled(a, b, np.sort(around, axis=1)[:, DRIFT_FRAMES // 2])
+    drifts = np.sort(around, axis=1)[:, DRIFT_FRAMES // 2]
+    if np.median(np.abs(mid_range)) > REMASTERED:
+        # A remaster's gain changes from frame to frame, so only a very deep dip is a muted word.
+        if np.abs(gains - drifts).max() > MAX_DIP:
+            return True
+        steady = for_words = [_masked(x) for x in _equalised(*_levelled(a, b, gains))]
+        limits, most_saved = REMASTER_LIMITS, MAX_REMASTER_REVERSAL
+    else:
+        if np.abs(drifts).max() > MAX_DRIFT:
+            return True
+        steady, for_words = ([*map(_masked, _levelled(*even, by))] for by in (gains, drifts))
+        usual = np.median(np.sqrt(np.square(mid_range - drifts[:, None]).mean(axis=0)))
+        limits = np.minimum(PART_LIMITS + PART_GROWTH * usual, MOST_PART)
+        most_saved = MAX_REVERSAL
+    sizes = np.sqrt(_running_mean(np.square(steady[0] - steady[1])[:, BANDS], PART_FRAMES))
+    if (sizes.max(axis=0) > limits + allowed).any():
+        return True
     # Codecs drop the highest band from moment to moment, so it says nothing about one word.
     columns = [*np.flatnonzero(allowed[:AIR] == 0), COMB]
-    quiet = 1 + _power(np.float32(AUDIBLE) - np.maximum(_loudness(a), _loudness(b)))
-    return _has_edited_word(a[:, columns], b[:, columns], np.outer(quiet, ROUNDING[columns] ** 2))
+    a, b = for_words
+    quiet = 1 + _power(np.float32(QUIET) - np.maximum(_loudness(a), _loudness(b)))
+    rounding = np.outer(quiet, ROUNDING[columns] ** 2)
+    worst, saved = _worst_word(a[:, columns], b[:, columns], rounding)
+    return worst > MAX_WORD or saved > most_saved
 
 
 def _allowances(narrow: bytes, wide: bytes, wide_levels: Floats) -> Floats:
@@ -201,38 +240,40 @@ def _allowances(narrow: bytes, wide: bytes, wide_levels: Floats) -> Floats:
         return allowed
     lacking = [band for band, under in LACKING_UNDER.items() if hertz < under]
     is_telephone = 0 < len(narrow) * BAND_HERTZ < LACKING_UNDER[PRESENCE]  # sampled at 8 or 11 kHz
+    least = MIN_KINSHIP if falls_away(wide, hertz) else MIN_FLAT_KINSHIP
     if not lacking:
         allowed[AIR] = TRIMMED_AIR
-    elif is_telephone or _is_akin(wide_levels, lacking[0]):
+    elif is_telephone or _kinship(wide_levels, lacking[0]) >= least:
         allowed[lacking] = np.inf
     return allowed
 
 
 def _levelled(a: Floats, b: Floats, gains: Floats) -> tuple[Floats, Floats]:
-    """Both masked, after the louder of each frame is turned down. `gains` is `a` over `b`."""
+    """Both with the louder of each frame turned down. `gains` is `a` over `b`."""
     a, b = a.copy(), b.copy()
     a[:, BANDS] -= gains.clip(min=0)[:, None]
     b[:, BANDS] += gains.clip(max=0)[:, None]
-    return _masked(a), _masked(b)
+    return a, b
 
 
-def _is_akin(levels: Floats, band: int) -> bool:
-    """Whether a band is too faint to matter, or rises and falls with the one below it."""
+def _kinship(levels: Floats, band: int) -> float:
+    """The correlation of a band with the one below it, or 1 if it is too faint to matter."""
+    if np.quantile(levels[:, band] - _loudness(levels), LOUD_QUANTILE) < MASKS[band] + UNMASKED:
+        return 1.0
     pair = _masked(levels)[:, band - 1 : band + 1]
-    if np.quantile(levels[:, band] - _loudness(levels), 0.95) < MASKS[band] + 6:
-        return True
     lower, upper = (pair - _running_mean(pair, DRIFT_FRAMES)).T
-    return bool((lower * upper).sum() >= MIN_KINSHIP * np.sqrt((lower**2).sum() * (upper**2).sum()))
+    return float((lower * upper).sum() / np.sqrt((lower**2).sum() * (upper**2).sum() + 1e-9))
 
 
 def _equalised(a: Floats, b: Floats) -> tuple[Floats, Floats]:
     """Both with each band's usual difference taken out, by turning the louder one down."""
     gains = np.zeros(a.shape[1], np.float32)
-    some_a, some_b = (x[:: len(x) // 500 + 1] for x in (a, b))
+    some_a, some_b = (x[:: len(x) // EQUALISED_FRAMES + 1] for x in (a, b))
     weaker = np.minimum(some_a, some_b)
     strong = weaker >= np.median(weaker, axis=0)
     for column, rows in enumerate(strong.T):
-        gains[column] = np.median((some_a - some_b)[rows, column]).clip(-7, 7)
+        gains[column] = np.median((some_a - some_b)[rows, column])
+    gains = gains.clip(-MOST_EQUALISED, MOST_EQUALISED)
     return a - gains.clip(min=0), b + gains.clip(max=0)
 
 
@@ -246,22 +287,18 @@ def _masked(levels: Floats) -> Floats:
     return masked
 
 
-def _has_added_part(a: Floats, b: Floats, usual: float, allowed: Floats) -> bool:
-    """`usual` is the decibels (RMS) by which the mid-range differs."""
-    sizes = np.sqrt(_running_mean(np.square(a - b)[:, BANDS], PART_FRAMES).max(axis=0))
-    limits = np.minimum(PART_LIMITS + PART_GROWTH * usual, MOST_PART) + allowed
-    return bool((sizes > limits).any())
+def _worst_word(a: Floats, b: Floats, rounding: Floats) -> tuple[float, float]:
+    """The highest mean misfit of any word, and the most misfit that reversing one would save.
 
-
-def _has_edited_word(a: Floats, b: Floats, rounding: Floats) -> bool:
-    """`rounding` is the variance that the rounding of each level adds."""
+    `rounding` is the variance that the rounding of each level adds.
+    """
     b = b + _running_mean(a - b, DRIFT_FRAMES)
     bends = np.zeros_like(a)
     bends[1:-1] = (np.abs(np.diff(a, 2, axis=0)) + np.abs(np.diff(b, 2, axis=0))) / 2
     spread = np.sqrt(rounding + CURVATURE**2 * _running_mean(bends * bends, WORD_FRAMES))
     spread *= _usual(np.abs(a - b) / spread)
     words = _running_mean(_misfit((a - b) / spread), WORD_FRAMES)
-    places = np.argsort(-words)[:REVERSAL_PLACES]
+    places = np.argpartition(-words, REVERSAL_PLACES)[:REVERSAL_PLACES]
     saved = 0.0
     for length in REVERSAL_FRAMES:
         starts = np.unique((places[:, None] - np.arange(length)).clip(0, len(a) - length))
@@ -269,7 +306,7 @@ def _has_edited_word(a: Floats, b: Floats, rounding: Floats) -> bool:
         forwards = _misfit((a[frames] - b[frames]) / spread[frames])
         backwards = _misfit((a[frames[:, ::-1]] - b[frames]) / spread[frames])
         saved = max(saved, float((forwards - backwards).sum(axis=1).max()))
-    return bool(words.max() > MAX_WORD or saved > MAX_REVERSAL)
+    return float(words.max()), saved
 
 
 def _usual(sizes: Floats) -> Floats:
@@ -278,8 +315,8 @@ def _usual(sizes: Floats) -> Floats:
     length = len(sizes) // blocks
     medians = np.median(sizes[: blocks * length].reshape(blocks, length, -1), axis=1)
     middles = (np.arange(blocks) + 0.5) * length
-    around = np.column_stack([np.interp(range(len(sizes)), middles, m) for m in medians.T])
-    return np.asarray(np.hypot(1.5 * around, LEAST_USUAL), np.float32)
+    frames, deviations = np.arange(len(sizes)), np.hypot(MEDIAN_TO_DEVIATION * medians, LEAST_USUAL)
+    return np.array([np.interp(frames, middles, column) for column in deviations.T], np.float32).T
 
 
 def _misfit(deviations: Floats) -> Floats:
