@@ -24,7 +24,7 @@ from samesong.library.browsing import Browser
 from samesong.web.jobs import Document, Jobs
 
 UPLOAD = "upload:"  # begins the id of an upload
-KEPT_UPLOADS = 16  # as descriptors, in memory: 70 kB a song
+KEPT_UPLOADS = 16  # as descriptors, in memory: 80 kB a song
 KEPT_COPIES = 6  # playable ones, on disk: 25 MB a song
 
 Result = TypeVar("Result")

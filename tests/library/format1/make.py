@@ -1,4 +1,4 @@
-"""Makes the library in this folder, and records its answers. Run it with release 7e65972:
+"""Makes the library in this folder, and records its answers. Run it with release 0.1.0 (7e65972):
 
     python tests/library/format1/make.py /music
 
