@@ -93,12 +93,12 @@ def grouping(name, job, library, client, **more):
     return Operation(name, job, ["groups"], library.groups, partial(client.finish, "group"), **more)
 
 
-def deciding(library, client):
+def deciding(library, client, growth=CONSTANT):
     pair = [entry.id for entry in library.tracks(limit=2)]
     ruling = {"tracks": pair, "decision": "confirmed"}
     return Operation(
         "confirm",
-        CONSTANT,
+        growth,
         ["confirm", *pair],
         partial(library.confirm, *pair),
         lambda: client.put("/api/decisions", json=ruling).raise_for_status(),
@@ -245,7 +245,7 @@ def decisions(inputs, library, client, count):
     workload.decide(library, count)
     yield Operation("decisions", LINEAR, ["decisions"], library.decisions)
     yield Operation("page: 50 decisions", LINEAR, http=partial(client.ask, "decisions"))
-    yield deciding(library, client)
+    yield deciding(library, client, LINEAR)  # it is checked against every earlier decision
     yield asking("search", CONSTANT, library, client, inputs.audio(10))
     yield grouping("groups, nothing new", LINEAR, library, client)
 

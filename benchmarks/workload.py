@@ -12,7 +12,7 @@ import synthetic
 
 import samesong
 from samesong import matching, tunes
-from samesong.library import database, decisions, neighbours, scopes
+from samesong.library import database, neighbours, scopes
 from samesong.library.recordings import StoredTracks
 from samesong.lyrics.words import GRAM, MEAN_WEIGHT, Words
 
@@ -138,9 +138,10 @@ def plant_scores(folder):
 def decide(library, count):
     """Confirm and reject so many pairs by turns, no track being in more than one."""
     ids = [entry.id for entry in library.tracks(offset=SONGS, limit=2 * count)]
+    pairs = enumerate(zip(ids[::2], ids[1::2], strict=True))
     with database.opened(library.folder) as db, database.transaction(db):
-        for number, pair in enumerate(zip(ids[::2], ids[1::2], strict=True)):
-            decisions.record(db, *pair, number % 2 == 0)
+        rows = [(*sorted(pair), number % 2 == 0) for number, pair in pairs]
+        db.executemany("REPLACE INTO decisions VALUES (?, ?, ?)", rows)
 
 
 def variations(track, count):

@@ -10,7 +10,7 @@ from itertools import pairwise, product
 from sqlite3 import Connection
 
 from samesong.descriptors import Track
-from samesong.library.masters import Masters
+from samesong.library.masters import Masters, Probe
 
 Pair = tuple[str, str]
 Pairs = list[tuple[int, int]]
@@ -46,24 +46,24 @@ class Binding:
 
     def sound(self, name: str) -> Track | None:
         """The fingerprint of an id that has a decision, unless format 1 has let it go."""
-        return self._masters.track_of(name)
+        return probe.track() if (probe := self._masters.probe(name)) else None
 
-    def standing_for(self, name: str, track: Track | None = None) -> set[str]:
+    def standing_for(self, name: str, probe: Probe | None = None) -> set[str]:
         """A recording's own id, and those of its copies that have decisions.
 
-        The user may have rejected two near-identical copies against each other. A third copy cannot
-        be bound by both, so it is bound by neither.
+        It needs a `probe` unless it has a decision itself. The user may have rejected two
+        near-identical copies against each other: a third copy is then bound by neither.
         """
         if name not in self._standing:
-            track = track or self.sound(name)
-            copies = {name, *(sound.id for sound in (self._masters.copies(track) if track else ()))}
+            probe = self._masters.probe(name) or probe
+            copies = {name, *(copy.id for copy in (self._masters.copies(probe) if probe else ()))}
             parted = {one for one in copies if copies & self._partners(one, same=False)}
             self._standing[name] = copies - parted | {name}
         return self._standing[name]
 
-    def song(self, name: str, track: Track | None = None) -> Song:
+    def song(self, name: str, probe: Probe | None = None) -> Song:
         """Every id that confirmations and copies connect with this recording."""
-        song: Song = dict.fromkeys(self.standing_for(name, track), ())
+        song: Song = dict.fromkeys(self.standing_for(name, probe), ())
         waiting = sorted(song)
         for one in waiting:
             for other in sorted(self._partners(one, same=True)):
@@ -85,14 +85,14 @@ class Binding:
         others = {other for one in song for other in self._partners(one, same=False)}
         return {name for other in others - song.keys() for name in self.song(other)} - song.keys()
 
-    def about(self, name: str, track: Track, library: Masters) -> dict[int, bool]:
+    def about(self, name: str, probe: Probe, library: Masters) -> dict[int, bool]:
         """Whether each bound recording is the track's song, by its digest. Copies of the track
         itself are left out, unless there is a decision on the very pair."""
-        song = self.song(name, track)
+        song = self.song(name, probe)
         same = {other for other, steps in song.items() if steps}
         bound = dict.fromkeys(self.digests(same, library), True)
         bound |= dict.fromkeys(self.digests(self.rejected_by(song), library), False)
-        for copy in library.copies(track) if bound else ():
+        for copy in library.copies(probe) if bound else ():
             bound.pop(copy.digest or 0, None)
         for other, said in self._decided.get(name, {}).items():
             if (digest := library.digest_of(other)) is not None:
@@ -105,10 +105,10 @@ class Binding:
         for name in names:
             own = library.digest_of(name)
             found |= set() if own is None else {own}
-            if track := self.sound(name):
-                for copy in library.copies(track):
-                    if copy.id != name and name in self.standing_for(copy.id, library.read(copy)):
-                        found.add(copy.digest or 0)
+            probe = self._masters.probe(name)
+            for copy in library.copies(probe) if probe else ():
+                if name in self.standing_for(copy.id, library.probe(copy.id)):
+                    found.add(copy.digest or 0)
         return sorted(found)
 
     def pairs(self, library: Masters, rows: Mapping[int, int]) -> tuple[Pairs, Pairs]:

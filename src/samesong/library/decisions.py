@@ -14,7 +14,7 @@ from samesong.library import entries, recordings
 from samesong.library.binding import Binding, Pair
 from samesong.library.entries import Entry
 from samesong.library.identity import PathLike
-from samesong.library.masters import Masters
+from samesong.library.masters import Masters, Probe
 
 Subject = PathLike | Track  # an id or a path in the library, or a sound that need not be in it
 
@@ -76,11 +76,11 @@ def about(db: Connection, track: Track) -> tuple[dict[int, bool], list[Track]]:
     and the sounds that were rejected, since their excerpts are not its song either."""
     if not (binding := Binding(db)):
         return {}, []
-    name = recordings.id_for(db, track)
-    if not any(binding.has_decision(one) for one in binding.standing_for(name, track)):
+    name, probe = recordings.id_for(db, track), Probe.of(track)
+    if not any(binding.has_decision(one) for one in binding.standing_for(name, probe)):
         return {}, []
     rejected = map(binding.sound, binding.rejected_by(binding.song(name)))
-    return binding.about(name, track, Masters.of_library(db)), [t for t in rejected if t]
+    return binding.about(name, probe, Masters.of_library(db)), [t for t in rejected if t]
 
 
 def listed(db: Connection) -> list[Decision]:
@@ -111,10 +111,10 @@ def _stored(
     binding = Binding(db)
     if (exact := binding.between(ours, theirs)) or not binding:
         return exact
-    copies = (
-        {copy for name, track in sounds.items() for copy in binding.standing_for(name, track)}
-        for sounds in (ours, theirs)
-    )
+    copies: list[set[str]] = [set(), set()]
+    for found, sounds in zip(copies, (ours, theirs), strict=True):
+        for name, track in sounds.items():
+            found |= binding.standing_for(name, Probe.of(track) if track else None)
     return binding.between(*copies)
 
 

@@ -9,7 +9,7 @@ from samesong.descriptors import Track
 from samesong.errors import AudioError
 from samesong.library import recognition
 from samesong.library.identity import File
-from samesong.library.masters import Masters
+from samesong.library.masters import Masters, Probe
 from samesong.library.recognition import Known
 from samesong.library.recordings import StoredTracks
 
@@ -100,7 +100,7 @@ def _is_edit(old: Track, new: Track) -> bool:
 
 def _id_of_sound(db: Connection, track: Track, before: Known) -> str | None:
     """Another of the user's ids under which the library holds this sound, in any encoding."""
-    for copy in Masters.of_library(db).copies(track):
+    for copy in Masters.of_library(db).copies(Probe.of(track)):
         for entry in recognition.select(
             db, "digest = ? AND own_id != ?", copy.digest, before.own_id
         ):
