@@ -20,6 +20,7 @@ import pytest
 from samesong import Library, descriptors, matching, tunes
 from samesong.errors import LibraryError, UnavailableError
 from samesong.library import database, queries, schema, scopes
+from tests.masters import master, save
 
 KILLS = 50
 COMMAND = [sys.executable, "-m", "samesong"]
@@ -345,3 +346,13 @@ def test_one_wrong_bit_in_the_descriptors_is_found_and_can_be_mended(stocked, so
 def test_old_descriptors_stay_searchable(stocked, songs, monkeypatch):
     monkeypatch.setattr(descriptors, "VERSION", descriptors.VERSION + 1)
     assert [m.verdict for m in stocked.search(songs / "joy-a.wav")] == ["same-recording", "version"]
+
+
+def test_damaged_envelopes_are_reported_and_mark_nothing(library, music):
+    save(music / "a.flac", master()), save(music / "b.mp3", master())
+    library.add(music)
+    with connect(library) as db:
+        db.execute("UPDATE envelopes SET packed = substr(packed, 1, 500) WHERE recording = 1")
+    (problem,) = library.check().problems
+    assert "a.flac: its descriptors are damaged" in problem
+    assert not any(track.duplicate_of for group in library.groups() for track in group.tracks)

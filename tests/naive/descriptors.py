@@ -67,3 +67,16 @@ def beat_totals(strength, gaps, costs):
                 )
                 totals[train[-1]] = max(totals[train[-1]], total)
     return totals
+
+
+def band_sums(magnitudes):
+    """For each frame: the summed squares of five bands, and the comb's plain and weighted sums."""
+    hertz = np.arange(magnitudes.shape[1]) * 16_000 / 2048
+    edges = [20, 110, 400, 1200, 3400, 7600]
+    bands = [(hertz >= edges[n]) & (hertz < edges[n + 1]) for n in range(5)]
+    combed = (hertz >= 150) & (hertz < 3400)
+    comb = np.cos(2 * np.pi * 14 * np.log(hertz + 400))
+    return [
+        [*(sum(row[band] ** 2) for band in bands), sum(row[combed]), sum((row * comb)[combed])]
+        for row in magnitudes
+    ]

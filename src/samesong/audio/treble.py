@@ -30,7 +30,7 @@ class TrebleMeter:
         if rate != self._rate:
             self._flush()
             self._rate = rate
-        filters, bands = _filters(rate)
+        filters, _ = _filters(rate)
         if not filters.size:  # the rate is too low to hold any treble
             self._skip(len(samples) / rate)
             return
@@ -38,20 +38,31 @@ class TrebleMeter:
         whole = len(samples) - len(samples) % (FRAMES_AT_ONCE * len(filters))
         self._pending = samples[whole:]
         if whole:
-            outputs = samples[:whole].reshape(-1, FRAMES_AT_ONCE, len(filters)) @ filters
-            powers = np.square(outputs, out=outputs) @ bands
-            self._record(powers.reshape(-1, len(BANDS)), whole / rate)
+            self._measure(samples[:whole].reshape(-1, FRAMES_AT_ONCE, len(filters)))
 
     def finish(self) -> Floats:
-        """The mean square of each band in each step of `TREBLE_SECONDS`, `(steps, bands)`."""
+        """The power of each band in each step of `TREBLE_SECONDS`, `(steps, bands)`.
+
+        A tone gives about two thirds of its mean square, at any rate.
+        """
         self._flush()
         return np.concatenate([*self._steps, self._open]) / np.float32(TREBLE_SECONDS)
 
     def _flush(self) -> None:
-        """Measure the last few samples, as if silence followed them."""
+        """Measure the last few frames."""
         if len(self._pending):
-            missing = FRAMES_AT_ONCE * len(_filters(self._rate)[0]) - len(self._pending)
-            self.add(np.zeros(missing, np.float32), self._rate)
+            size = len(_filters(self._rate)[0])
+            self._measure(
+                np.pad(self._pending, (0, -len(self._pending) % size)).reshape(1, -1, size)
+            )
+            self._pending = self._pending[:0]
+
+    def _measure(self, frames: Floats) -> None:
+        """`frames` is `(products, frames, samples)`."""
+        filters, bands = _filters(self._rate)
+        outputs = frames @ filters
+        powers = np.square(outputs, out=outputs) @ bands
+        self._record(powers.reshape(-1, len(BANDS)), frames.size / self._rate)
 
     def _skip(self, seconds: float) -> None:
         start, self._seconds = self._seconds, self._seconds + seconds
