@@ -16,7 +16,7 @@ def test_the_kernel_sums_what_its_definition_does():
     np.testing.assert_allclose(sums, naive.band_sums(magnitudes), rtol=1e-4, atol=1e-3)
 
 
-@pytest.mark.parametrize(("band", "hertz"), enumerate([55, 220, 700, 2000, 5000, 9000, 14_000]))
+@pytest.mark.parametrize(("band", "hertz"), [*enumerate([55, 220, 700, 2000, 5000, 9000, 14_000])])
 def test_a_burst_shows_in_its_band_at_its_time(band, hertz):
     seconds = np.arange(6 * RATE) / RATE
     burst = np.sin(2 * np.pi * hertz * seconds) * np.exp(-(((seconds - 4) / 0.1) ** 2))

@@ -118,4 +118,5 @@ def _is_copy(a: Track, b: Track) -> bool:
 def _vectors(signatures: Iterable[bytes | None]) -> NDArray[np.float32]:
     """Of unit length, `(signatures, bands)`. A missing one gives zeros, which match nothing."""
     joined = b"".join(own or bytes(FINGERPRINT_BANDS) for own in signatures)
-    return np.frombuffer(joined, np.int8).reshape(-1, FINGERPRINT_BANDS).astype(np.float32) / 127
+    units = np.frombuffer(joined, np.int8).reshape(-1, FINGERPRINT_BANDS)
+    return np.asarray(units / 127, np.float32)
