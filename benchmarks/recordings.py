@@ -21,6 +21,7 @@ import numpy as np
 import samesong
 from samesong import audio, tunes
 from samesong.audio import Audio
+from samesong.errors import AudioError
 from samesong.matching.recording import shared_sound
 
 RATE = 44_100
@@ -210,7 +211,11 @@ def judge(folders):
         original = samesong.describe(folder / "original.flac")
         for path in sorted(folder.glob("* *")):
             if path.suffix[1:] in CODECS:
-                overlap = shared_sound(samesong.describe(path), original)
+                try:
+                    overlap = shared_sound(samesong.describe(path), original)
+                except AudioError as error:  # such as a solo with its melody muted
+                    print("Left out:", error)
+                    continue
                 same = bool(overlap and overlap.same_recording)
                 called[path.stem] += same
                 tried[path.stem] += 1
