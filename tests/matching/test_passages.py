@@ -174,6 +174,16 @@ def test_edits_of_one_recording_keep_their_score(edit):
     assert match.verdict != "unrelated" and match.score == score_with_passages(first, second)
 
 
+def test_a_passage_played_faster_is_no_jingle():
+    """Leaving out every fourth grain speeds the music up and keeps its pitch."""
+    song = np.concatenate([tune(number, 0, 20) for number in range(3, 10)])  # nothing comes again
+    grains = song[: 60 * RATE].reshape(-1, 4, RATE // 10)
+    first, second = track(tune(2, 0, 20), grains[:, :3].ravel()), track(song)
+    assert passages.shared_passages(first, second)
+    match = samesong.compare(first, second)
+    assert match.verdict == "version" and match.tempo == pytest.approx(4 / 3, rel=0.03)
+
+
 def test_locate_still_names_a_passage_that_is_played():
     show = track(babble(0), part(tune(1), 10, 45), babble(1))
     (segment,) = matching.locate(show, [version(2, 0), version(1, 0)])

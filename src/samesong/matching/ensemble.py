@@ -22,6 +22,7 @@ from samesong.matching import chance, phrases
 from samesong.matching.passages import (
     Passages,
     is_in_a_loop,
+    lengths_differ,
     longest,
     share_no_sound,
     shared_passages,
@@ -173,7 +174,7 @@ class Scorer:
             for row in some:
                 pair = [self.pieces[piece] for piece in found["pieces"][row]]
                 shared = shared_passages(pair[0].track, pair[1].track)
-                if shared and not self._is_excerpt(pair, shared):
+                if shared and not self._is_excerpt(pair, shared, found[row]):
                     trimmed.append(row)
                     remainders += _remainders(pair, shared)
             if trimmed:
@@ -189,10 +190,15 @@ class Scorer:
             if found["trimmed"][row] or share_no_sound(first, second):
                 found["score"][row] = SPEECH_SCORE
 
-    def _is_excerpt(self, pair: Sequence[Piece], shared: Passages) -> bool:
-        """Whether the shared sound belongs to the song of one piece, which plays it again."""
+    def _is_excerpt(self, pair: Sequence[Piece], shared: Passages, alignment: np.void) -> bool:
+        """Whether the shared sound belongs to the song of one piece, which plays it again.
+
+        So does a long passage that one piece plays faster, since a jingle keeps its speed.
+        """
         if longest(shared) < min(EXCERPT_SECONDS, *(piece.track.duration / 2 for piece in pair)):
             return False
+        if alignment["stretches"].any() and lengths_differ(shared):
+            return True
         if any(map(is_in_a_loop, (piece.track for piece in pair), shared)):
             return True  # the repeats are shared too, so none is left to match below
         parts = [

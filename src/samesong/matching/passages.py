@@ -37,6 +37,8 @@ LEAST_REST = 6.0
 MOST_SHARE = 0.75  # of one track's sound
 MOST_SECONDS = 75.0  # without a break, in both tracks: idents and adverts last up to a minute
 
+OTHER_LENGTH = 1.1  # a ratio; crossfades and speech blur a long passage's ends by less
+
 # The median cosine between a passage's spectral peaks and their nearest match in the rest of the
 # track, from which the two sound like one recording. See `_likeness`.
 SAME_SOUND = 0.7
@@ -77,6 +79,11 @@ def _shared_steps(first: Track, second: Track) -> Sequence[Mask] | None:
 def longest(found: Passages) -> float:
     """The seconds of the longest passage, in the track where that is less: a loop counts once."""
     return float(min(np.diff(places).max(initial=0) for places in found))
+
+
+def lengths_differ(found: Passages) -> bool:
+    """Whether the longest passage lasts clearly longer in one track than in the other."""
+    return bool(max(np.diff(places).max() for places in found) > OTHER_LENGTH * longest(found))
 
 
 def is_in_a_loop(track: Track, places: Intervals) -> bool:
