@@ -205,7 +205,7 @@ def test_groups_show_each_file_as_it_is_now(page, start, library, tmp_path):
     library.add(tmp_path / "music")
     page.goto(f"{start().url}#/groups")
     rows = page.locator(".groups .track")
-    expect(rows).to_contain_text(["First: whole, wider bandwidth", "Duplicate", "Damaged"])
+    expect(rows).to_contain_text(["First: undamaged, wider bandwidth", "Duplicate", "Damaged"])
     original.unlink()
     page.reload()
     expect(rows).to_contain_text(["copy", "Damaged", "Missing"])
