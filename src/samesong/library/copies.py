@@ -64,7 +64,7 @@ class _Copy:
 
     @cached_property
     def quality(self) -> Quality | None:
-        return Quality.unpack(packed) if (packed := self.entry.as_added.quality) else None
+        return self.entry.as_added.unpacked_quality()
 
     @cached_property
     def in_bin(self) -> bool:

@@ -8,6 +8,7 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
+from samesong.audio.quality import Quality
 from samesong.errors import InputError
 from samesong.library import filters, recognition, recordings
 from samesong.library.identity import File, PathLike, absolute, look_at, target
@@ -28,6 +29,9 @@ class AsAdded(NamedTuple):
     sample: int = 0
     checksum: int | None = None
     quality: bytes | None = None
+
+    def unpacked_quality(self) -> Quality | None:
+        return Quality.unpack(self.quality) if self.quality else None
 
 
 @dataclass(frozen=True)

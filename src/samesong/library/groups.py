@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from samesong import matching, progress
-from samesong.audio.quality import Quality
 from samesong.errors import Skipped
 from samesong.library.adding import Added
 from samesong.library.copies import OTHER_NAME, Mark, Marker
@@ -44,7 +43,8 @@ class Member(Entry):
     @property
     def video(self) -> bool:
         """Whether it has pictures, which are never compared."""
-        return bool(self.as_added.quality and Quality.unpack(self.as_added.quality).encoding.video)
+        quality = self.as_added.unpacked_quality()
+        return bool(quality and quality.encoding.video)
 
     @property
     def spare_bytes(self) -> int:
@@ -176,6 +176,8 @@ def unmeasured_copies(groups: Iterable[Group]) -> list[str]:
     """The intact files from format 1 that could be marked, or be first, once they are measured."""
     paths = []
     for group in groups:
+        if all(track.as_added.checksum is not None for track in group.tracks):
+            continue  # as is usual, so no file needs to be looked at
         intact = [track for track in group.tracks if track.intact]
         sizes = Counter(track.master for track in intact)
         paths += [t.path for t in intact if sizes[t.master] > 1 and t.as_added.checksum is None]
@@ -209,8 +211,8 @@ def _group(masters: Iterable[Sequence[Entry]], sung: Collection[int], marker: Ma
     def place(marks: list[Mark]) -> tuple[bool, bool, bool, str]:
         """A version whose best file is gone or faulty comes after the others."""
         best = marks[0].entry
-        miswired = bool(best.as_added.quality and Quality.unpack(best.as_added.quality).miswired)
-        return not best.intact, bool(best.damage), miswired, best.path
+        quality = best.as_added.unpacked_quality()
+        return not best.intact, bool(best.damage), bool(quality and quality.miswired), best.path
 
     def id_of(entry: Entry | None) -> str | None:
         return entry.id if entry else None
