@@ -13,6 +13,7 @@ from samesong.lyrics import Words
 
 FRAME_SECONDS = 0.464  # the paper's frame
 DEFAULT_DESCRIPTORS = ("hpcp", "melody", "bass")
+SLACK = 1e-6  # in steps; keeps rounding errors from moving a frame's edge off a step boundary
 
 FINGERPRINT_BANDS = 32
 FINGERPRINT_SECONDS = 0.371  # of one step
@@ -51,11 +52,15 @@ class Chromagram:
         incomplete last frame is dropped.
         """
         # Imported here because it loads Numba, which merely listing stored tracks does not need.
-        from samesong.descriptors.pooling import SLACK, pool
+        from samesong.descriptors.pooling import pool
 
-        frames = np.zeros((int(len(self.values) * self.step / seconds + SLACK), 12), np.float32)
-        pool(np.ascontiguousarray(self.values), seconds / self.step, frames)
-        return frames
+        frames = np.zeros((self.frames_in(seconds), 1, 12), np.float32)
+        pool(np.ascontiguousarray(self.values), seconds / self.step, 1.0, 0, frames)
+        return frames[:, 0]
+
+    def frames_in(self, seconds: float) -> int:
+        """How many whole frames of `seconds` it has."""
+        return int(len(self.values) * self.step / seconds + SLACK)
 
 
 @dataclass(frozen=True)

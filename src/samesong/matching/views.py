@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from samesong.alignment import Graded, Sequences, Settings, align, key_profiles, likeliest_shifts
 from samesong.compute import Compute
-from samesong.descriptors import DEFAULT_DESCRIPTORS, FRAME_SECONDS, Chromagram, Track
+from samesong.descriptors import DEFAULT_DESCRIPTORS, FRAME_SECONDS, Track
+from samesong.descriptors.pooling import pool
 from samesong.descriptors.salience import project
 from samesong.errors import InputError
 from samesong.jit import lean_kernel, step
@@ -82,17 +83,14 @@ class View:
         A frame lasts `seconds * stretch`, so a `stretch` above 1 makes the track seem faster. The
         columns of a descriptor that the track lacks are zero.
         """
-        pooled = {
-            name: _raised(track.descriptors[name], self.power).pooled(self.seconds * stretch)
-            * math.sqrt(weight)
-            for name, weight in self.weights
-            if name in track.descriptors
-        }
-        count = max(map(len, pooled.values()), default=0)
+        seconds, grams = self.seconds * stretch, track.descriptors
+        count = max((grams[n].frames_in(seconds) for n in self.descriptors if n in grams), default=0)
         frames = np.zeros((count, len(self.weights), 12), np.float32)
-        for index, name in enumerate(self.descriptors):
-            if name in pooled:
-                frames[: len(pooled[name]), index] = pooled[name]
+        for index, (name, weight) in enumerate(self.weights):
+            if gram := grams.get(name):
+                own = frames[: gram.frames_in(seconds)]
+                values = _raised(np.ascontiguousarray(gram.values), self.power)
+                pool(values, seconds / gram.step, math.sqrt(weight), index, own)
         joint = frames.reshape(len(frames), 12 * len(self.weights))
         if self.contrast:
             joint = movement(joint, self.contrast, round(NEARBY_SECONDS / self.seconds))
@@ -114,8 +112,18 @@ class View:
         return Aligner(self, tracks, compute)
 
 
-def _raised(gram: Chromagram, power: float) -> Chromagram:
-    return gram if power == 1 else Chromagram(_powers(power).take(gram.values), gram.step)
+def _raised(values: NDArray[np.uint8], power: float) -> NDArray[np.uint8]:
+    if power == 1:
+        return values
+    raised = np.empty_like(values)
+    _look_up(_powers(power), values.ravel(), raised.ravel())
+    return raised
+
+
+@lean_kernel  # several times as fast as `table.take(values)`
+def _look_up(table: NDArray[np.uint8], values: NDArray[np.uint8], out: NDArray[np.uint8]) -> None:
+    for at in range(len(values)):
+        out[at] = table[values[at]]
 
 
 @cache
@@ -131,9 +139,9 @@ def whitened(frames: NDArray[np.float32], regularisation: float) -> NDArray[np.f
     a mean of zero. `regularisation` times the mean variance is added to each variance, so that
     directions which hold only noise are not amplified.
     """
-    variances, axes = np.linalg.eigh(moments(frames)[0])
-    scales = (variances.clip(min=0) / (variances.mean() + 1e-9) + regularisation) ** -0.5
-    return project(frames, np.einsum("ik,jk", axes * scales, axes).astype(np.float32))
+    variances, axes = np.linalg.eigh(moments(frames, ())[0])
+    scales = (np.maximum(variances, 0) / (variances.mean() + 1e-9) + regularisation) ** -0.5
+    return project(frames, ((axes * scales) @ axes.T).astype(np.float32))
 
 
 def movement(frames: NDArray[np.float32], share: float, reach: int) -> NDArray[np.float32]:

@@ -56,22 +56,22 @@ class CovariateSettings:
 def covariates(track: Track, whitened: Floats, settings: CovariateSettings) -> Floats:
     """A track's covariates, as listed above, given its `whitened` frames at its own tempo."""
     frames = settings.view.frames(track)
-    sounding = frames.any(axis=1)
-    frames = frames[sounding]
+    sounding = np.einsum("fd,fd->f", frames, frames) > 0
+    frames = frames if sounding.all() else frames[sounding]
     if len(frames) < STACK:
         return np.zeros(TUNELESSNESS + 1, np.float32)
     # The plot stacks about `STACK` frames, and a stack has sound if any of its frames does. So
     # scattered sounds count for more length than their own frames.
     length = np.count_nonzero(np.convolve(sounding, np.ones(STACK), "same"))
-    mean = frames.mean(axis=0)
-    covariance, (successive, _) = moments(frames - mean)
+    mean = np.einsum("fd->d", frames) / np.float32(len(frames))
+    covariance, (successive,) = moments(frames - mean, (1,))
     products = covariance + len(frames) * np.outer(mean, mean)
     energy = np.trace(covariance) + 1e-9
     slowness, variety = successive / energy, energy / np.trace(products)
     sameness = np.log(np.square(covariance / energy).sum() + 1e-9) / 2
     harmony = products[:12, :12]
     smear = (harmony * _LOW_COMPONENTS).sum() / ((harmony * _ALL_COMPONENTS).sum() + 1e-9)
-    tunelessness = np.clip((smear - slowness) / settings.tuneless_at, 0, 1)
+    tunelessness = min(max((smear - slowness) / settings.tuneless_at, 0), 1)
     # Chroma alone comes from another tool, in which music too may be smeared.
     tunelessness *= "hpcp" in settings.view.descriptors and len(settings.view.descriptors) > 1
     measured = [np.log(length), slowness, variety, sameness, *_spectra(whitened), tunelessness]
@@ -81,10 +81,9 @@ def covariates(track: Track, whitened: Floats, settings: CovariateSettings) -> F
 def _spectra(frames: Floats) -> NDArray[np.float64]:
     """How the energy of `(frames, dimensions)` is spread over pitch intervals, and over time."""
     units = frames / (np.sqrt(np.einsum("fd,fd->f", frames, frames))[:, None] + np.float32(1e-6))
-    energy = np.einsum("fd,fd", units, units) + 1e-6
-    products, count = moments(units)[0], units.shape[1] // 12
+    (products, lagged), count = moments(units, LAGS), units.shape[1] // 12
+    energy = np.trace(products) + 1e-6
     pitches = np.einsum("aiaj->ij", products.reshape(count, 12, count, 12))
     components = np.einsum("ij,kij", pitches, _COMPONENTS[1:6]) / 6
-    lagged = [np.einsum("fd,fd", units[lag:], units[: max(len(units) - lag, 0)]) for lag in LAGS]
     sameness = np.log(np.square(products / energy).sum() + 1e-9) / 2
-    return np.asarray(np.r_[components / energy, np.divide(lagged, energy), sameness])
+    return np.concatenate([components / energy, lagged / energy, [sameness]])

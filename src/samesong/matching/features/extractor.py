@@ -15,10 +15,10 @@ from numpy.typing import NDArray
 from samesong.alignment import (
     Sequences,
     Settings,
+    StripedPlot,
     align,
     likeliest_shifts,
     quantise,
-    recurrence_plot,
 )
 from samesong.compute import Compute
 from samesong.descriptors import Track
@@ -145,11 +145,11 @@ class Extractor:
         )
         if settings := self.settings.verification:
             for row in np.flatnonzero(is_promising(features)):
-                plot_at = partial(recurrence_plot, packed[PLOT], *places[row].tolist())
+                plot_at = partial(StripedPlot.of_job, packed[PLOT], *places[row].tolist())
                 shifts = int(found.shift[row]), int(found.other_shift[row])
                 query, reference = (self._tune(form, settings) for form in forms[row].tolist())
                 features.verified[row], later = verification.verify(
-                    plot_at, shifts, query, reference, self._views[PLOT], settings
+                    plot_at, shifts, query, reference, settings
                 )
                 features.later_shift[row] = sign[row] * later % 12
         return features
@@ -206,4 +206,4 @@ def _frames(
 def _mean_chroma(view: View, track: Track) -> NDArray[np.float64]:
     """A track's key profile: the sum of a view's frames, before their mean is taken out."""
     plain = View(view.weights, seconds=view.seconds)
-    return np.asarray(plain.frames(track).sum(axis=0), np.float64)
+    return np.asarray(np.einsum("fd->d", plain.frames(track)), np.float64)

@@ -18,11 +18,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from samesong.alignment import Path, Settings, best_path
+from samesong.alignment import Path, StripedPlot
 from samesong.descriptors import Track
 from samesong.jit import lean_kernel
 from samesong.matching.features import progressions
-from samesong.matching.features.paths import Plot, erase_span
 from samesong.matching.views import View, movement
 
 Floats = NDArray[np.float32]
@@ -157,11 +156,10 @@ def tune_of(
 
 
 def verify(
-    plot_at: Callable[[int], Plot],
+    plot_at: Callable[[int], StripedPlot],
     shifts: tuple[int, int],
     query: Tune,
     reference: Tune,
-    view: View,
     settings: Verification,
 ) -> tuple[PathFeatures, int]:
     """Follow a pair's best path, and then the best through the rest of both tracks.
@@ -169,7 +167,7 @@ def verify(
     Parameters
     ----------
     plot_at
-        Gives the pair's cross recurrence plot in `view`, with the reference raised by a shift.
+        Gives the pair's cross recurrence plot, with the reference raised by a shift.
     shifts
         The pair's key, and one that may fit after a key change. They may be the same.
 
@@ -178,23 +176,22 @@ def verify(
     features, shift
         What was measured, and the shift of the second path.
     """
-    assert isinstance(view.settings, Settings)
-    plots = {shift: plot_at(shift) for shift in shifts}
-    first = best_path(plots[shifts[0]], view.settings)
+    plots = {shift: plot_at(shift) for shift in set(shifts)}
+    first, window = plots[shifts[0]].best_path(), plots[shifts[0]].settings.window
     if len(first.cells) < 2:
         return PathFeatures(), shifts[0]
-    density = float(plots[shifts[0]][tuple(first.cells.T)].mean())
+    density = float(plots[shifts[0]].matches(first.cells).mean())
     seconds: dict[int, Path] = {}
-    for shift, plot in plots.items():
-        erase_span(plot, first.cells)
-        seconds[shift] = best_path(plot, view.settings)
+    for shift in dict.fromkeys(shifts):
+        plots[shift].erase(*map(slice, first.cells[0], first.cells[-1] + 1))
+        seconds[shift] = plots[shift].best_path()
     later = max(seconds, key=lambda shift: seconds[shift].score)
     paths = [(first.cells, shifts[0]), (seconds[later].cells, later)]
 
     agreement, distinct, rarity = 0.0, 0.0, 0.0
     baseline = max((query.baseline + reference.baseline) / 2, settings.least_baseline)
     for cells, shift in paths:
-        i, j = (cells + view.settings.window // 2).T  # the middle frame of each stack
+        i, j = (cells + window // 2).T  # the middle frame of each stack
         weights = 1 / np.sqrt(query.repeats[i] * reference.repeats[j])
         raised = reference.notes[j].take((np.arange(12) - shift) % 12, axis=1)
         agreement += np.einsum("c,cp,cp", weights, query.notes[i], raised)

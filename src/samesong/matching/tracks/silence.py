@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from samesong.descriptors import DEFAULT_DESCRIPTORS, Track
 from samesong.descriptors.track import FINGERPRINT_DECIBELS, FINGERPRINT_SECONDS
+from samesong.jit import lean_kernel
 
 Mask = NDArray[np.bool_]  # one value for each step of `FINGERPRINT_SECONDS`
 Intervals = NDArray[np.float64]  # rows of (start, end) in seconds, in order and apart
@@ -46,6 +47,8 @@ def long_silences(track: Track) -> Intervals:
     silent = _without_descriptors(track, steps)
     hiss = _hiss(track.fingerprint[:steps])
     silent[: len(hiss)] |= hiss
+    if np.count_nonzero(silent) * FINGERPRINT_SECONDS < LONG_SILENCE:
+        return np.zeros((0, 2))
     found = intervals(silent).clip(max=track.duration)
     return np.asarray(found[found[:, 1] - found[:, 0] >= LONG_SILENCE])
 
@@ -64,17 +67,33 @@ def _without_descriptors(track: Track, steps: int) -> Mask:
     middles = (np.arange(steps) + 0.5) * FINGERPRINT_SECONDS
     silent = np.ones(steps, np.bool_)
     for gram in (track.descriptors[name] for name in names):
-        if len(gram.values):
-            rows = (middles[silent] / gram.step).astype(np.int64)
-            silent[silent] = ~gram.values.take(rows, axis=0, mode="clip").any(axis=1)
+        if len(gram.values) and silent.any():
+            rows = (middles / gram.step).astype(np.int64)
+            silent &= _peaks(gram.values).take(rows, mode="clip") == 0
     return silent
 
 
 def _hiss(levels: NDArray[np.uint8]) -> Mask:
     """Mark the steps that are faint, and differ little from the step two before or two after."""
-    hiss = levels.max(axis=1, initial=0) < 255 - FAINT / FINGERPRINT_DECIBELS
+    hiss = _peaks(levels) < 255 - FAINT / FINGERPRINT_DECIBELS
     faint = np.flatnonzero(hiss)
     neighbours = levels.take(faint + np.array([[-2], [2]]), axis=0, mode="clip").astype(np.int16)
     moves = np.abs(neighbours - levels[faint]).mean(axis=2) * FINGERPRINT_DECIBELS
     hiss[faint] = moves.min(axis=0) < STEADY
     return np.asarray(hiss)
+
+
+def _peaks(rows: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """`rows.max(axis=1)`, which NumPy is slow at if the rows are short."""
+    peaks = np.zeros(len(rows), np.uint8)
+    _find_peaks(np.ascontiguousarray(rows), peaks)
+    return peaks
+
+
+@lean_kernel
+def _find_peaks(rows: NDArray[np.uint8], peaks: NDArray[np.uint8]) -> None:
+    for i in range(len(rows)):
+        peak = np.uint8(0)
+        for column in range(rows.shape[1]):
+            peak = max(peak, rows[i, column])
+        peaks[i] = peak
