@@ -13,7 +13,9 @@ from samesong.compute import Compute
 from samesong.evaluation.metrics import measure
 from samesong.fusion import Sparse
 from samesong.matching.candidates import budget, sketches
-from samesong.matching.candidates.sketch_index import SketchIndex
+from samesong.matching.candidates.embedding_index import EmbeddingIndex
+from samesong.matching.candidates.entries import entries_of
+from samesong.matching.candidates.shards import Shard
 from samesong.matching.collection import Collection, SparseCollection
 from samesong.matching.default import rerank
 from samesong.matching.paper import TLSFP
@@ -26,12 +28,15 @@ from samesong.matching.works.neighbours import Neighbours
 COMPUTE, MODEL = Compute(), default_model()
 SHARES = (0.5, 0.9, 0.99, 0.999, 0.9999)
 SYNTHETIC_PAIRS = 50_000
-ORDERS = range(3)
 THRESHOLD_TRACKS, THRESHOLD_QUERIES = 4000, 10
 
 
 def coarse(queries, tracks):
     return sketches.coarse_scores(queries, list(map(sketches.sketch, tracks)), COMPUTE)
+
+
+def indexed(tracks):
+    return EmbeddingIndex([Shard.of(enumerate(entries_of(tracks)))], np.arange(len(tracks)), tracks)
 
 
 def fit(covers, arranged):
@@ -80,40 +85,31 @@ def tails(covers, arranged):
 
 def accuracy(covers, arranged):
     """Tracks outside a list are ranked after it, by their coarse scores."""
-    print("| MAP | Partners | Pairs scored | Pair scores | `default` | `tlsfp` |")
+    print("| MAP | Candidates | Pairs scored | Pair scores | `default` | `tlsfp` |")
     print("|---|---|---|---|---|---|")
     for name, songs in (("Covers", covers), ("Arrangements", arranged)):
         collection, rough = Collection(songs.tracks), coarse(songs.tracks, songs.tracks)
         full = collection.scores(ModelComparison(MODEL))["score"]
         maps = [measure(m, songs.works).map for m in (full, rerank(full), TLSFP.fuse(collection))]
         print(f"| {name} | all | 100% | {' | '.join(f'{x:.3f}' for x in maps)} |")
-        for partners in (count for count in (100, 40, 10) if count < len(songs)):
-            share, *maps = np.mean(
-                [forced(songs, full, rough, partners, s) for s in ORDERS], axis=0
-            )
-            print(f"| {name} | {partners} | {share:.0%} | {' | '.join(f'{x:.3f}' for x in maps)} |")
+        share, *maps = forced(songs, full, rough)
+        cells = name, budget.GROUP_CANDIDATES, f"{share:.0%}", *(f"{x:.3f}" for x in maps)
+        print(f"| {' | '.join(map(str, cells))} |")
 
 
-def forced(songs, full, rough, partners, seed):
-    """The share of pairs scored and each MAP, if the tracks join in a random order."""
-    count = len(songs)
-    pairs = np.random.default_rng(seed).permutation(count)[
-        np.argwhere(np.tri(count, k=-1))[:, ::-1]
-    ]
-    index = SketchIndex()
-    for key, track in enumerate(songs.tracks):
-        index.add(key, track)
-    cascade = Cascade(songs.tracks, index=index, keys=range(count))
-    a, b = cascade.candidate_pairs(pairs, partners / count).T
-    kept = np.full(full.shape, -np.inf, np.float32)
-    kept[a, b] = kept[b, a] = full[a, b]
+def forced(songs, full, rough):
+    """The share of pairs scored and each MAP, if an index chooses as it does for `groups`."""
+    count, kept = len(songs), np.full(full.shape, -np.inf, np.float32)
+    found = indexed(songs.tracks).for_members(range(count), budget.GROUP_CANDIDATES, COMPUTE)
+    for a, b in enumerate(found):
+        kept[a, b] = kept[b, a] = full[a, b]
     a, b = Neighbours.of(kept).two_hop_pairs(MODEL.null, np.ones(count, bool)).T
     kept[a, b] = kept[b, a] = full[a, b]
     columns = Neighbours.of(kept).columns()
     listed = Sparse(np.take_along_axis(full, columns, axis=1), columns)
     fused = listed, rerank(listed), TLSFP.fuse(SparseCollection(songs.tracks, columns))
     maps = [measure(square(scores, rough), songs.works).map for scores in fused]
-    return np.isfinite(kept).sum() / 2 / len(pairs), *maps
+    return np.isfinite(kept).sum() / count / (count - 1), *maps
 
 
 def square(scores, rough):
@@ -126,14 +122,13 @@ def threshold(covers, arranged):
     """The index overlooks some of the best non-covers, which must not lower the threshold."""
     tracks = [synthetic.track(seed) for seed in range(THRESHOLD_TRACKS)]
     queries = covers.tracks[:: len(covers) // THRESHOLD_QUERIES]
-    full, rough = Cascade(tracks).score_queries(queries), coarse(queries, tracks)
-    for count in (budget.SEARCH_CANDIDATES, budget.GROUP_CANDIDATES):
-        kept = np.where(rough >= np.sort(rough)[:, [-count]], full, -np.inf)
-        rises = [
-            thresholds.for_search(MODEL.null, some) - thresholds.for_search(MODEL.null, every)
-            for some, every in zip(kept, full, strict=True)
-        ]
-        print(f"Among {count}, the threshold moves {np.mean(rises):+.2f} ± {np.std(rises):.2f}")
+    full = Cascade(tracks).score_queries(queries)
+    kept = Cascade(tracks, index=indexed(tracks)).score_queries(queries)
+    rises = [
+        thresholds.for_search(MODEL.null, some) - thresholds.for_search(MODEL.null, every)
+        for some, every in zip(kept, full, strict=True)
+    ]
+    print(f"Among its candidates, a threshold moves {np.mean(rises):+.2f} ± {np.std(rises):.2f}")
 
 
 JOBS = {job.__name__: job for job in (fit, tails, accuracy, threshold)}

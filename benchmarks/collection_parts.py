@@ -17,6 +17,9 @@ import music
 import numpy as np
 
 import samesong
+from samesong.library.store import database
+from samesong.library.store.recordings import StoredTracks
+from samesong.matching.candidates import budget
 from samesong.matching.scoring.scorer import Scorer
 
 SIZES = {
@@ -83,6 +86,26 @@ class Bench:
             shares = *shares, np.mean(right[covered] > 0)
             print_row(name, rows.sum(), *(f"{share:.3f}" for share in shares))
 
+    def candidates(self):
+        """The share of the queries' versions that lie among their first so many candidates."""
+        queries = [row for row in self._queries() if self.sizes[row] > 1]
+        left = np.setdiff1d(range(len(self.songs)), queries)
+        rows = {entry.digest: row_of(entry) for entry in self.library.tracks()}
+        digests = sorted(digest for digest, row in rows.items() if row not in queries)
+        works = self.works[[rows[digest] for digest in digests]]
+        versions = np.bincount(self.works[left])[self.works[queries]]
+        print_head("Candidates", "Of the cover pairs", "Of each query's versions, on average")
+        with (
+            database.snapshot(self.library.folder) as db,
+            self.library._matcher(exhaustive=False).cascade(StoredTracks(db, digests)) as cascade,
+        ):
+            for count in (budget.SEARCH_CANDIDATES, 400):
+                asked = [self.songs.tracks[row] for row in queries]
+                found = cascade.index.for_queries(asked, count, cascade.compute)
+                held = [sum(works[f] == self.works[q]) for f, q in zip(found, queries, strict=True)]
+                shares = sum(held) / versions.sum(), np.mean(held / versions)
+                print_row(count, *(f"{share:.3f}" for share in shares))
+
     def regroup(self):
         with tempfile.TemporaryDirectory(dir=self.args.keep) as folder:
             self.library.groups()
@@ -146,14 +169,15 @@ class Bench:
         return queries[: self.args.queries]
 
     def _search(self, library, row, versions):
-        """A version beyond the results adds nothing to the average precision."""
+        """Right and wrong go by a plain search. A version beyond the ranking counts as 0."""
+        track, work = self.songs.tracks[row], self.works[row]
+        called = self.works[list(map(row_of, library.search(track)))] == work
         top = max(RANKED, 3 * versions) if versions else 10
-        matches = library.search(self.songs.tracks[row], top=int(top), keep_unrelated=True)
-        right = np.array([self.works[row_of(match)] == self.works[row] for match in matches])
-        called = np.array([match.verdict != "unrelated" for match in matches])
+        matches = library.search(track, top=int(top), keep_unrelated=True)
+        right = np.array([self.works[row_of(match)] == work for match in matches])
         precision = (right * right.cumsum() / np.arange(1, len(right) + 1)).sum() / max(versions, 1)
         has = 1 if versions else np.nan
-        figures = has * (right & called).any(), (called & ~right)[:10].any(), has * precision
+        figures = has * called.any(), not called.all(), has * precision
         return figures, [
             (m.probability, r, bool(m.via)) for m, r in zip(matches, right, strict=True)
         ]
@@ -226,7 +250,16 @@ def partners(groups, works):
 
 
 def main():
-    parts = ["groups", "regroup", "searches", "ungrouped", "singles", "covers", "null"]
+    parts = [
+        "candidates",
+        "groups",
+        "regroup",
+        "searches",
+        "ungrouped",
+        "singles",
+        "covers",
+        "null",
+    ]
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("set", choices=["shs100k", "songbook"])
     parser.add_argument("--keep", type=Path, required=True, help="keep tracks and libraries here")

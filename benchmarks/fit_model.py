@@ -126,7 +126,9 @@ def with_standardisation(weights, covers, non_covers):
     """Weigh the views by what tells covers from non-covers, and then fit the scale."""
     covariates = non_covers.covariates[..., :TUNELESSNESS].reshape(-1, TUNELESSNESS)
     lowest, highest = map(rounded, np.quantile(covariates, [0.002, 0.998], axis=0))
-    weights = replace(weights, lowest=lowest, highest=highest)
+    logs = weights.logs(non_covers)
+    gaps = rounded(np.median(logs - logs.mean(axis=1, keepdims=True), axis=0))
+    weights = replace(weights, lowest=lowest, highest=highest, gaps=gaps)
     aligned = non_covers.points.any(axis=0)
 
     def terms(features):

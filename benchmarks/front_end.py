@@ -23,11 +23,19 @@ REPEATS = 3  # of the quick contenders, whose best time counts
 BATCH_FILES = 60
 HOURS = 3
 NO_HEADER = {"write_xing": "0", "id3v2_version": "0"}  # so that MP3s can be joined
-FORMATS = {
+CODECS = {
     "MP3": ("mp3", "libmp3lame", {"b": "192k", "abr": "1"}, NO_HEADER),  # ABR: see tests/sounds.py
-    "FLAC": ("flac", "flac", {}, {}),
     "AAC": ("m4a", "aac", {"b": "256k", "aac_coder": "fast"}, {}),
+    "Opus": ("opus", "libopus", {"b": "128k", "compression_level": "3"}, {}),
+    "FLAC": ("flac", "flac", {}, {}),
 }
+RATES = {  # of 44.1, 48 and 96 kHz, those that each format has
+    "MP3": (44_100, 48_000),
+    "AAC": (44_100, 48_000, 96_000),
+    "Opus": (48_000,),
+    "FLAC": (44_100, 48_000, 96_000),
+}
+SONG_SECONDS = 120
 
 on_one_core = partial(describe, compute=Compute(1))
 
@@ -50,9 +58,10 @@ def pyav_samples(path):
             resampler.resample(frame)
 
 
-def our_samples(path):
-    for _ in Audio(path):
-        pass
+def pyav_frames(path):
+    with av.open(path) as container:
+        for _ in container.decode(audio=0):
+            pass
 
 
 def best_seconds(function, paths, repeats=REPEATS, clock=time.process_time):
@@ -65,18 +74,18 @@ def best_seconds(function, paths, repeats=REPEATS, clock=time.process_time):
     return min(times)
 
 
-def as_stereo(samples, name, stem):
-    """Encode at 44.1 kHz, over a faint hiss that fills the band which `samples` lack."""
-    suffix, codec, coding, options = FORMATS[name]
+def as_stereo(samples, name, stem, rate=44_100):
+    """Encode over a faint hiss that fills the band which `samples` lack."""
+    suffix, codec, coding, options = CODECS[name]
     target, random = f"{stem}.{suffix}", np.random.default_rng(0)
-    resampler = av.AudioResampler("fltp", "stereo", 44_100)
+    resampler = av.AudioResampler("fltp", "stereo", rate)
     with av.open(target, "w", options=options) as container:
-        stream = container.add_stream(codec, 44_100, coding, layout="stereo")
+        stream = container.add_stream(codec, rate, coding, layout="stereo")
         for block in np.array_split(samples, len(samples) // (5 * RATE)):
             channels = np.stack([block, 0.8 * block + 0.2 * np.roll(block, 200)])
             for out in resampler.resample(stereo_frame(channels, RATE)):
                 hiss = 1e-3 * random.standard_normal((2, out.samples), np.float32)
-                container.mux(stream.encode(stereo_frame(out.to_ndarray() + hiss, 44_100)))
+                container.mux(stream.encode(stereo_frame(out.to_ndarray() + hiss, rate)))
         container.mux(stream.encode(None))
     return Path(target)
 
@@ -92,17 +101,23 @@ def samples_of(path):
 
 
 def beside_essentia(sets, scratch):
-    print("| Files | Four minutes | Faster than Essentia | Of PyAV's time | Of our decoder's |")
+    given = sets["As given"][0]
+    song, files = samples_of(given)[: SONG_SECONDS * RATE], {"As given": given}
+    for name, rates in RATES.items():
+        for rate in rates:
+            files[f"{name}, {rate / 1000:g} kHz"] = as_stereo(song, name, scratch / str(rate), rate)
+    print("| File | Four minutes | Faster than Essentia | Of bare decoding | With resampling |")
     print("|---" * 5 + "|")
-    for label, paths in sets.items():
-        minutes = sum(describe(path).duration for path in paths) / 60
-        ours, pyav, decoding = (
-            best_seconds(function, paths) for function in (on_one_core, pyav_samples, our_samples)
+    for label, path in files.items():
+        ours, bare, resampled = (
+            best_seconds(function, [path]) for function in (on_one_core, pyav_frames, pyav_samples)
         )
-        essentia = best_seconds(essentia_descriptors, paths, 1)
+        faster = "It cannot read Opus"
+        if path.suffix != ".opus":
+            faster = f"{best_seconds(essentia_descriptors, [path], 1) / ours:.0f}×"
         print(
-            f"| {label} | {4 * ours / minutes:.2f} s | {essentia / ours:.0f}× "
-            f"| {ours / pyav:.2f}× | {ours / decoding:.2f}× |"
+            f"| {label} | {240 * ours / describe(path).duration:.2f} s | {faster} "
+            f"| {ours / bare:.2f}× | {ours / resampled:.2f}× |"
         )
 
 
@@ -110,7 +125,7 @@ def formats(sets, scratch):
     print("| 44.1 kHz stereo | 10 seconds | 20 minutes | 20 minutes on two cores |")
     print("|---" * 4 + "|")
     song, on_two_cores = samples_of(sets["As given"][0]), partial(describe, compute=Compute(2))
-    for name in FORMATS:
+    for name in (name for name, rates in RATES.items() if 44_100 in rates):
         short, long = (
             [as_stereo(np.resize(song, seconds * RATE), name, scratch / f"{seconds}s")]
             for seconds in (10, 1200)

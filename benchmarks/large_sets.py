@@ -4,11 +4,13 @@ SHS100K-TEST is chroma of real recordings, labelled by Xu, Chen and Yang from Se
 Songbook is performances of MIDI files from Colin Raffel's Lakh MIDI Dataset (CC BY 4.0).
 """
 
+import csv
 import os
 import pickle
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -32,6 +34,10 @@ class Labelled:
     def __len__(self):
         return len(self.tracks)
 
+    def __add__(self, other):
+        arrays = (np.r_[self.works, other.works], np.r_[self.seen, other.seen])
+        return Labelled(self.tracks + other.tracks, *arrays)
+
     def only(self, rows):
         return Labelled([self.tracks[row] for row in rows], self.works[rows], self.seen[rows])
 
@@ -46,18 +52,25 @@ def shs100k():
     return Labelled(tracks, arrays["work"], arrays["work"] % 2 == 0)
 
 
-def songbook(cache):
-    """Performed and analysed once, which takes 15 minutes on two cores, and kept in `cache`."""
-    cache.mkdir(parents=True, exist_ok=True)
-    count = len((DATA / "songbook" / "songs.csv").read_text("utf-8").splitlines()) - 1
-    files = [cache / f"{first:05}.pickle" for first in range(0, count, CHUNK)]
+def songbook(cache, take=0, split=None):
+    """Performed and analysed once, which takes 15 minutes on two cores, and kept in `cache`.
+
+    Each `take` is another performance of every file, or of every file of one `split`.
+    """
+    folder = cache / f"{split or 'all'}-{take}"
+    folder.mkdir(parents=True, exist_ok=True)
+    with (DATA / "songbook" / "songs.csv").open(encoding="utf-8") as table:
+        songs = list(csv.DictReader(table))
+    count = sum(split in (None, song["split"]) for song in songs)
+    files = [folder / f"{first:05}.pickle" for first in range(0, count, CHUNK)]
     if missing := [file for file in files if not file.exists()]:
-        _perform(missing[0])  # alone, since the first use records the performer's bank of notes
+        perform = partial(_perform, take, split)
+        perform(missing[0])  # alone, since the first use records the performer's bank of notes
         with ProcessPoolExecutor() as pool:
-            list(pool.map(_perform, missing[1:]))
+            list(pool.map(perform, missing[1:]))
     rows = [row for file in files for row in pickle.loads(file.read_bytes())]
     works, splits, _, tracks = zip(*rows, strict=True)
-    numbers = np.unique(works, return_inverse=True)[1]
+    numbers = np.unique([song["work"] for song in songs]).searchsorted(works)
     return Labelled(list(tracks), numbers, np.array(splits) == "train")
 
 
@@ -72,15 +85,15 @@ def coarse_triangle(tracks, compute, rows=256):
     return scores
 
 
-def _perform(file):
+def _perform(take, split, file):
     sys.path.append(str(DATA.parent / "tools"))
     import songbook as performer
 
     def described(song):
-        sound = performer.perform(song.midi), performer.RATE
+        sound = performer.perform(song.midi, take), performer.RATE
         return samesong.describe(sound, compute=samesong.Compute(threads=1))
 
-    songs = performer.songs()[int(file.stem) :][:CHUNK]
+    songs = performer.songs(split)[int(file.stem) :][:CHUNK]
     rows = [(song.work, song.split, song.midi.name, described(song)) for song in songs]
     file.with_suffix(".part").write_bytes(pickle.dumps(rows))
     file.with_suffix(".part").rename(file)

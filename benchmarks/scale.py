@@ -1,6 +1,9 @@
-"""Search, locate and group a large library: real recordings hidden among synthetic tracks.
+"""Search, locate and group a large library: real recordings among performances and filler.
 
 python benchmarks/scale.py --tracks N [--json] [--covers COVERS80] [--only search locate groups]
+
+With `--performances DIR`, the library takes two performances of the Songbook's train split first,
+and synthetic tracks only when those run out.
 """
 
 import argparse
@@ -11,9 +14,10 @@ import statistics
 import tempfile
 import time
 from collections import Counter
-from itertools import combinations
+from itertools import combinations, cycle
 from pathlib import Path
 
+import large_sets
 import music
 import numpy as np
 import synthetic
@@ -21,10 +25,11 @@ from processes import SAMESONG, measure
 
 import samesong
 from samesong import audio
-from samesong.library.cache.index import LoadedIndex
-from samesong.library.cache.matcher import Matcher
-from samesong.library.store import database
+from samesong.descriptors import Chromagram, Track
+from samesong.library.cache import stored_index
+from samesong.library.store import database, index_files, recordings
 from samesong.library.store.recordings import StoredTracks
+from samesong.matching.candidates import entries, shards
 from samesong.matching.scoring import thresholds
 from samesong.matching.scoring.null_model import HUBNESS_RANGE
 from samesong.matching.scoring.scorer import score_pairs
@@ -34,20 +39,58 @@ DATA = Path(os.environ.get("SAMESONG_DATA", Path(__file__).parents[2] / "shared"
 UNSEEN = 10**9  # the seeds of synthetic queries begin here
 TIMED_QUERIES = 7
 CONCERT_SONGS = 6
-BATCH = 1000
+BATCH = 4096
+MOST_WHOLE = 100_000  # tracks, which take 8 GB; a larger library is padded with repeats
+REPEAT_STEPS = 64
 
 
-def build(folder, real, count):
-    """Paths are /real/WORK/N and /synthetic/N/N. A library that is begun is carried on."""
-    library = samesong.Library(folder)
+def build(library, real, count, performances):
+    """A path is /KIND/WORK/N, so takes of one song share a work. A library is carried on."""
     if not library.count():
         library.add_tracks((place(real, row), track) for row, track in enumerate(real.tracks))
     if library.count() > count or library.count("/real/") != len(real):
-        raise SystemExit(f"{folder} has too many tracks, or other real ones")
-    for first in range(library.count(), count, BATCH):
-        seeds = range(first, min(first + BATCH, count))
+        raise SystemExit(f"{library.folder} has too many tracks, or other real ones")
+    if performances and library.count() == len(real):
+        songs = large_sets.songbook(performances)
+        songs = songs.only(np.flatnonzero(songs.seen))  # the test split has works of Covers80
+        if len(real) + len(songs) < count:
+            songs += large_sets.songbook(performances, 1, "train")
+        rows = range(min(len(songs), count - len(real)))
+        library.add_tracks((f"/songbook/s{songs.works[n]}/{n}", songs.tracks[n]) for n in rows)
+    for first in range(library.count(), min(count, MOST_WHOLE), BATCH):
+        seeds = range(first, min(first + BATCH, count, MOST_WHOLE))
         library.add_tracks((f"/synthetic/{n}/{n}", synthetic.track(n)) for n in seeds)
-    return library
+    if library.count() < count:
+        pad(library, count)
+
+
+def pad(library, count):
+    """Fill a library up with repeats, for sizes that the disk could not hold otherwise.
+
+    Each repeat has the whole index entry of one of the library's synthetic tracks, so the index is
+    as large as a real one. Its descriptors are a few seconds of chroma.
+    """
+    gram = Chromagram(synthetic.track(0).descriptors["hpcp"].values[:REPEAT_STEPS], synthetic.STEP)
+    library.search(Track({"hpcp": gram}, REPEAT_STEPS * gram.step))  # which completes the index
+    with database.opened(library.folder) as db:
+        db.execute("PRAGMA cache_size = -1000000")
+        keys = np.sort([entry.digest for entry in library.tracks("/synthetic/")])
+        held = [stored_index._opened(file) for file in index_files.listed(library.folder)]
+        originals = cycle([entry for _, entry in stored_index._intact(held, keys)])
+        for first in range(library.count(), count, stored_index.LARGEST_SHARD):
+            new = {}
+            with database.transaction(db):
+                for n in range(first, min(first + stored_index.LARGEST_SHARD, count)):
+                    track = Track({"hpcp": gram}, REPEAT_STEPS * gram.step + n * 1e-9)
+                    number, path = recordings.store(db, track), f"/repeated/{n}/{n}".encode()
+                    db.execute(
+                        "INSERT INTO files (path, target, volume, recording, size, modified, "
+                        "changed, sample) VALUES (?1, ?1, x'2f', ?2, 0, 0, 0, 0)",
+                        (path, number),
+                    )
+                    new[recordings.digest_for(track)] = next(originals)
+            with index_files.created(library.folder, entries.version()) as (_, file):
+                shards.write(file, sorted(new.items()))
 
 
 def place(real, row):
@@ -64,7 +107,7 @@ def spread(count, wanted):
 
 def size(library, real, args):
     minutes = sum(entry.duration for entry in library.tracks()) / 60
-    total = sum(file.stat().st_size for file in library.folder.iterdir())
+    total = sum(file.stat().st_size for file in library.folder.rglob("*"))
     return {"kilobytes_per_four_minutes": total / 1000 / (minutes / 4)}
 
 
@@ -129,10 +172,11 @@ def dropped(library, query, missed):
     )
     if not (scores >= lowest).any():
         return 0
-    with database.snapshot(library.folder) as db:
-        matcher = Matcher(library.model, library.compute, LoadedIndex())
-        with matcher.cascade(StoredTracks(db), needs_index=True) as cascade:
-            (best,) = cascade.score_queries([query])
+    with (
+        database.snapshot(library.folder) as db,
+        library._matcher(exhaustive=False).cascade(StoredTracks(db)) as cascade,
+    ):
+        (best,) = cascade.score_queries([query])
     return int((scores >= thresholds.for_search(library.model.null, best)).sum())
 
 
@@ -199,6 +243,7 @@ def main():
     parser.add_argument("--tracks", type=int, default=1000, help="in the library")
     parser.add_argument("--covers", type=Path, default=DATA / "covers80", help="Covers80's layout")
     parser.add_argument("--arrangements", type=Path, help="more real tracks: one folder per work")
+    parser.add_argument("--performances", type=Path, help="keep the Songbook's here, and use them")
     parser.add_argument("--queries", type=int, default=100, help="of each kind")
     parser.add_argument("--only", nargs="+", choices=JOBS, default=["size", "search", "recall"])
     parser.add_argument("--exhaustive", action="store_true", help="measure recall, not estimate it")
@@ -211,7 +256,12 @@ def main():
         real += music.load(args.arrangements, args.cache)
     figures = {"tracks": args.tracks, "real_tracks": len(real)}
     with tempfile.TemporaryDirectory() as scratch:
-        library = build(args.keep or Path(scratch, "library"), real, args.tracks)
+        library = samesong.Library(args.keep or Path(scratch, "library"))
+        build(library, real, args.tracks, args.performances)
+        figures |= {
+            f"{kind}_tracks": library.count(f"/{kind}/")
+            for kind in ("songbook", "synthetic", "repeated")
+        }
         for name in args.only:
             figures |= JOBS[name](library, real, args)
     figures = {name: round(x, 3) if isinstance(x, float) else x for name, x in figures.items()}

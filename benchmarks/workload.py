@@ -15,6 +15,7 @@ from samesong import tunes
 from samesong.compute import Compute
 from samesong.library.cache import neighbour_cache, neighbour_lists
 from samesong.library.cache.matcher import Matcher
+from samesong.library.cache.memory import Memory
 from samesong.library.store import database
 from samesong.library.store.recordings import StoredTracks
 from samesong.lyrics.words import GRAM, MEAN_WEIGHT, Words
@@ -137,9 +138,8 @@ def plant_scores(folder):
         scores[covers] = 12
         lists.merge(pairs, scores)
         lists.reached[:] = lists.turns + 1
-        neighbour_cache._restart(
-            db, neighbour_cache.WHOLE_LIBRARY, Matcher(default_model(), Compute(), None), lists
-        )
+        matcher = Matcher(default_model(), Compute(), Memory(folder))
+        neighbour_cache._restart(db, neighbour_cache.WHOLE_LIBRARY, matcher, lists)
 
 
 def decide(library, count):

@@ -18,7 +18,10 @@ from samesong.alignment import Sequences, Settings, align, runners
 from samesong.compute import Compute
 from samesong.descriptors import describe_files
 from samesong.errors import AudioError, UnavailableError
+from samesong.matching.retrieval import cascade
+from samesong.matching.scoring import scorer
 from tests.alignment.test_jobs import related_sequences
+from tests.songs import song
 
 distributed = pytest.importorskip("distributed")
 
@@ -148,6 +151,15 @@ def test_analysis_survives_a_killed_worker(servers, tmp_path, monkeypatch):
             assert theirs.duration == ours.duration
             np.testing.assert_array_equal([theirs.hpcp, theirs.melody], [ours.hpcp, ours.melody])
             np.testing.assert_array_equal(theirs.fingerprint, ours.fingerprint)
+
+
+def test_pairs_are_prepared_and_scored_on_the_workers(servers, monkeypatch):
+    tracks, pairs = [song(n % 3, take=n) for n in range(9)], np.argwhere(np.tri(9, k=-1))
+    local = cascade.Cascade(tracks).score(pairs)
+    monkeypatch.setattr(cascade, "BLOCK_TRACKS", 4)
+    monkeypatch.setattr(scorer, "Scorer", None)  # so that this process cannot do the work
+    remote = cascade.Cascade(tracks, compute=Compute(scheduler=servers.address)).score(pairs)
+    assert remote.tolist() == local.tolist()
 
 
 def test_descriptors_travel_once_and_are_taken_back(servers):

@@ -17,7 +17,7 @@ from samesong.errors import UnavailableError
 from samesong.library.cache import neighbour_cache
 from samesong.lyrics import listener
 from samesong.matching.candidates import budget
-from samesong.matching.candidates.sketch_index import SketchIndex
+from samesong.matching.candidates.embedding_index import EmbeddingIndex
 from samesong.matching.clustering.lyric_links import add_lyrics
 from samesong.matching.retrieval import cascade
 from samesong.matching.scoring import thresholds
@@ -118,8 +118,8 @@ def test_a_model_that_does_not_load_is_not_remembered(stocked, tmp_path, clip):
 
 def test_lyrics_find_candidates_whatever_the_index_holds(library, monkeypatch):
     library.add_tracks([("/hymn", song(2, GRACE)), ("/other", song(3, RANGE))])
-    monkeypatch.setattr(budget, "search_needs_index", lambda tracks: True)
-    monkeypatch.setattr(SketchIndex, "query", lambda *_, **__: [np.zeros(0, int)])
+    monkeypatch.setattr(budget, "needs_index", lambda tracks: True)
+    monkeypatch.setattr(EmbeddingIndex, "for_queries", lambda *_, **__: [np.zeros(0, int)])
     monkeypatch.setattr(thresholds, "for_search", lambda *_: 5.0)
     (match,) = library.search(song(1, GRACE))
     assert (match.path, match.verdict) == ("/hymn", "same-words")

@@ -8,6 +8,7 @@ import pytest
 from samesong.descriptors import Chromagram, Track
 from samesong.library.cache import neighbour_cache, neighbour_lists
 from samesong.library.cache.matcher import Matcher
+from samesong.library.cache.memory import Memory
 from samesong.library.store import database
 from samesong.library.store.recordings import StoredTracks
 from samesong.matching.retrieval import cascade
@@ -50,9 +51,8 @@ def complete(library, name=neighbour_cache.WHOLE_LIBRARY, part=slice(None), mode
     """Bring a scope up to date, and check it against all the pairs, sorted."""
     with database.opened(library.folder) as db:
         tracks = StoredTracks(db)[part]
-        found = neighbour_cache.complete(
-            db, library.folder, name, tracks, Matcher(model, library.compute, None)
-        )
+        matcher = Matcher(model, library.compute, Memory(library.folder))
+        found = neighbour_cache.complete(db, library.folder, name, tracks, matcher)
         numbers = [int(track.duration) for track in tracks]
     for row, number in enumerate(numbers):
         scores = {i: SCORES[number, other] for i, other in enumerate(numbers) if i != row}

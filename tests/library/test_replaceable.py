@@ -9,7 +9,7 @@ from samesong.matching.scoring.model import ScoreModel
 from tests.matching.conftest import with_weights
 from tests.songs import joined, song
 
-FILLERS = 520  # enough for a library to use its index
+FILLERS = 310  # enough for a library to use its index
 
 
 class PitchHistograms:
@@ -24,20 +24,11 @@ class PitchHistograms:
     def remove(self, key):
         del self.means[key]
 
-    def query(self, queries, keys, counts, compute, *, allowed=None, thorough=False):
+    def query(self, queries, keys, count, compute):
         self.asked += len(queries)
         ours = np.array([query.hpcp.mean(axis=0) for query in queries])
         distances = np.square(ours[:, None] - [self.means[key] for key in keys]).sum(axis=2)
-        if allowed is not None:
-            distances[~allowed] = np.inf
-        nearest = np.argsort(distances)
-        return [row[: min(count, 2)] for row, count in zip(nearest, counts, strict=True)]
-
-    def save(self, keys):
-        return {key: (self.means[key].tobytes(),) for key in keys}
-
-    def load(self, saved):
-        self.means |= {key: np.frombuffer(mean, np.float32) for key, (mean,) in saved.items()}
+        return list(np.argsort(distances)[:, : min(count, 2)])
 
 
 def filler(number):

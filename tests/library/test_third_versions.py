@@ -8,6 +8,8 @@ from click.testing import CliRunner
 import samesong
 from samesong.cli import main
 from samesong.library.cache import known_works
+from samesong.library.cache.matcher import Matcher
+from samesong.library.cache.memory import Memory
 from samesong.library.query import describing
 from samesong.library.store import database
 from samesong.library.store.recordings import StoredTracks
@@ -87,7 +89,8 @@ def test_unrelated_tracks_are_improbable_and_decisions_are_certain(chained):
 def test_only_intact_works_of_most_of_the_library_are_used(library):
     def loaded():
         with database.opened(library.folder) as db:
-            return known_works.load(db, library.model.key, False, StoredTracks(db).digests)
+            matcher = Matcher(library.model, library.compute, Memory(library.folder))
+            return known_works.load(StoredTracks(db), matcher, False)
 
     library.add_tracks((f"/{n}", song(n // 2, take=n)) for n in range(10))
     assert loaded() is None and len(library.groups()) == 5

@@ -53,7 +53,9 @@ def with_view(*names):
         dict(MODEL.features.views)["whitened"], weights=tuple((name, 1.0) for name in names)
     )
     features = replace(MODEL.features, views=(*MODEL.features.views, ("added", view)))
-    weights = tuple(replace(one, views=(*one.views, 0.0)) for one in MODEL.weights)
+    weights = tuple(
+        replace(one, views=(*one.views, 0.0), gaps=(*one.gaps, 0.0)) for one in MODEL.weights
+    )
     return ModelComparison(replace(MODEL, features=features, weights=weights))
 
 

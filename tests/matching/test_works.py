@@ -5,10 +5,10 @@ import pytest
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from samesong.matching.retrieval.weighing import weigh
+from samesong.matching.retrieval.weighing import Size, weigh
 from samesong.matching.scoring.null_model import NullModel
 from samesong.matching.scoring.odds import Odds
-from samesong.matching.works import mixture
+from samesong.matching.works import hubness, mixture
 from samesong.matching.works.agglomeration import agglomerate, combined
 from samesong.matching.works.bridges import without_bridges
 from samesong.matching.works.diffusion import Graph
@@ -155,10 +155,13 @@ def test_a_query_matches_a_whole_work_on_scores_that_are_each_too_weak():
     known = infer(NULL, Neighbours.of(with_works(non_covers(500), works, 9)), 500)
     scores = non_covers(500, seed=6)[0]
     scores[:8], scores[8:10], scores[20] = 4.2, 0.0, 4.2
-    weighed = weigh(NULL, scores, known)
+    weighed = weigh(NULL, scores, known, Size(500, known.lone))
     assert np.flatnonzero(weighed.strengths >= weighed.threshold).tolist() == list(range(10))
     assert weighed.alone.max() < weighed.threshold
-    assert weigh(NULL, scores, known, barred=range(7)).strengths.max() < weighed.threshold
+    assert (
+        weigh(NULL, scores, known, Size(500, known.lone), barred=range(7)).strengths.max()
+        < weighed.threshold
+    )
 
 
 def test_works_follow_their_tracks_to_other_rows():
@@ -175,3 +178,8 @@ def test_a_score_is_less_probable_among_more_tracks():
     few, many = (Odds.expected(NULL, tracks).probability([3, 5, 7, 30]) for tracks in (1, 10**4))
     assert (np.diff(few) > 0).all() and (few[:3] > many[:3]).all()
     assert few[0] < 0.5 < 0.9 < few[1] and many[1] < 0.1 and few[3] < 1
+
+
+def test_hubness_ignores_a_tracks_own_work_and_counts_another_only_twice():
+    labels, neighbours = np.array([0, 0, 2, 2, 2, 5]), np.tile([2, 1, 3, 4, 5], (6, 1))
+    assert hubness.ignored(labels, neighbours)[0].tolist() == [False, True, False, True, False]

@@ -25,7 +25,7 @@ lane
 
 from samesong.alignment.jobs import Scores, align, pairwise
 from samesong.alignment.keys import key_profiles, likeliest_shifts
-from samesong.alignment.path import Path, StripedPlot, accumulate, best_path, recurrence_plot
+from samesong.alignment.path import Path, accumulate, best_path, recurrence_plot
 from samesong.alignment.sequences import Sequences, quantise
 from samesong.alignment.settings import Graded, Settings
 
@@ -35,7 +35,6 @@ __all__ = [
     "Scores",
     "Sequences",
     "Settings",
-    "StripedPlot",
     "accumulate",
     "align",
     "best_path",

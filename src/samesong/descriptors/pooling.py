@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from samesong.descriptors.rows import accumulate, moments, standardise
-from samesong.descriptors.track import SLACK
 from samesong.jit import lean_kernel
 
+SLACK = 1e-6  # in steps; keeps rounding errors from moving a frame's edge off a step boundary
 LEAST_CONTRAST = 1e-3  # a frame whose norm after centring is smaller counts as flat, and is zeroed
 
 

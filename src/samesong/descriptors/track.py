@@ -13,8 +13,6 @@ from samesong.lyrics import Words
 
 FRAME_SECONDS = 0.464  # the paper's frame
 DEFAULT_DESCRIPTORS = ("hpcp", "melody", "bass")
-SLACK = 1e-6  # in steps; keeps rounding errors from moving a frame's edge off a step boundary
-
 FINGERPRINT_BANDS = 32
 FINGERPRINT_SECONDS = 0.371  # of one step
 FINGERPRINT_DECIBELS = 1 / 3  # of one unit
@@ -60,7 +58,7 @@ class Chromagram:
 
     def frames_in(self, seconds: float) -> int:
         """How many whole frames of `seconds` it has."""
-        return int(len(self.values) * self.step / seconds + SLACK)
+        return int(len(self.values) * self.step / seconds + 1e-6)  # rounding must not drop one
 
 
 @dataclass(frozen=True)

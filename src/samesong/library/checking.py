@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from sqlite3 import Connection
 from typing import Any
 
 from samesong import descriptors, progress
 from samesong.library.cache.neighbour_lists import checksum_of
-from samesong.library.store import entries, index_blocks, recordings
+from samesong.library.store import entries, index_files, recordings
 from samesong.library.store.entries import Entry
 
 
@@ -46,7 +47,7 @@ class Report:
         return {"ok": self.ok} | vars(self) | files
 
 
-def check(db: Connection) -> Report:
+def check(db: Connection, folder: Path) -> Report:
     problems = [row[0] for row in db.execute("PRAGMA integrity_check") if row[0] != "ok"]
     if problems:
         return Report(0, 0, (), 0, tuple(problems))
@@ -57,7 +58,7 @@ def check(db: Connection) -> Report:
     )
     count, outdated = db.execute(query, (descriptors.VERSION,)).fetchone()
     problems = [*_loose_rows(db), *_damaged_descriptors(db, count), *_damaged_lists(db)]
-    problems += _damaged_blocks(db)
+    problems += _damaged_shards(folder)
     files = entries.select(db)
     missing = tuple(entry for entry in files if entry.missing)
     damaged = tuple(entry for entry in files if entry.damage)
@@ -88,14 +89,13 @@ def _damaged_descriptors(db: Connection, count: int) -> Iterator[str]:
             advance(1)
 
 
-def _damaged_blocks(db: Connection) -> Iterator[str]:
-    query = "SELECT number, checksum, contents, packed FROM shelves"
-    for block, checksum, *values in db.execute(query):
-        if checksum != index_blocks.checksum_of(*values):
-            for entry in entries.select(
-                db, f"number / {index_blocks.BLOCK} = ?", block, page="LIMIT 1"
-            ):
-                yield f"a damaged part of the index slows searches: remove and add {entry.path}"
+def _damaged_shards(folder: Path) -> Iterator[str]:
+    """Shards that are missing, or from another release, are no fault: a search makes them."""
+    if index_files.listed(folder):
+        from samesong.library.cache.stored_index import damaged_files
+
+        for file in damaged_files(folder):
+            yield f"{file}: this part of the index is damaged: delete it, and it is made again"
 
 
 def _damaged_lists(db: Connection) -> Iterator[str]:

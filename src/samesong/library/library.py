@@ -15,6 +15,7 @@ from samesong.compute import Compute
 from samesong.descriptors import Track
 from samesong.errors import InputError
 from samesong.library import checking
+from samesong.library.cache.memory import Memory
 from samesong.library.decisions import records
 from samesong.library.decisions.records import Subject
 from samesong.library.ingest import adding, scanning, transcription
@@ -36,7 +37,7 @@ from samesong.matching.tracks.validation import check_comparable
 # listing or rescanning a library several times slower.
 if TYPE_CHECKING:
     from samesong.audio import Source
-    from samesong.library.cache.index import LoadedIndex
+    from samesong.library.cache.given_index import GivenIndex
     from samesong.library.cache.matcher import Matcher
     from samesong.matching.candidates.index import CandidateIndex
     from samesong.matching.scoring.model import ScoreModel
@@ -52,7 +53,8 @@ class Library:
     returns, and holds nothing open after that.
 
     In a large library, `search`, `locate` and `groups` score only the candidates that an index
-    retrieves, unless they are told to be `exhaustive`. That index stays in memory between calls.
+    retrieves, unless they are told to be `exhaustive`. That index is kept in files beside the
+    library's own, and stays open between calls.
 
     Parameters
     ----------
@@ -90,7 +92,7 @@ class Library:
         self.folder = Path(os.fsdecode(identity.absolute(named)))
         self.compute = compute or Compute()
         self.lyrics = lyrics
-        self._model, self._given_index = model, index
+        self._model, self._given_index, self._memory = model, index, Memory(self.folder)
         with opened(self.folder):
             pass  # refuses a library that is too new or is no library
 
@@ -155,6 +157,8 @@ class Library:
         with opened(self.folder, create=bool(scan.files)) as db:
             transcription.remember(db, self.lyrics, self.compute)
             added = adding.add(db, scan, own_ids, self.compute)
+            if added.added:
+                self._update_index(db)
             among = None if self.lyrics else scan.files
             return added.after(transcription.transcribe(db, among, self.lyrics, self.compute))
 
@@ -170,15 +174,17 @@ class Library:
         AudioError
             If a path already has one of your own ids, and the track is a different sound.
         """
-        with opened(self.folder, create=True) as db, transaction(db):
-            writer = EntryWriter(db)
-            for path, track in tracks:
-                check_comparable(track, os.fsdecode(path))
-                absent = identity.File(identity.absolute(path), identity.target(path))
-                file = identity.look_at(path) or absent
-                writer.keep(file, track, content_of(file, track))
-                if track.words is not None:
-                    lyric_index.store(db, digest_for(track), track.words)
+        with opened(self.folder, create=True) as db:
+            with transaction(db):
+                writer = EntryWriter(db)
+                for path, track in tracks:
+                    check_comparable(track, os.fsdecode(path))
+                    absent = identity.File(identity.absolute(path), identity.target(path))
+                    file = identity.look_at(path) or absent
+                    writer.keep(file, track, content_of(file, track))
+                    if track.words is not None:
+                        lyric_index.store(db, digest_for(track), track.words)
+            self._update_index(db)
 
     def remove(self, *names: Paths, missing: bool = False) -> list[Entry]:
         """Remove files from the library. The audio on disk is not touched.
@@ -209,6 +215,7 @@ class Library:
                 found = [e for e in (found if names else entries.select(db)) if e.missing]
             with transaction(db):
                 entries.remove(db, found)
+            self._memory.after_removing(db, len(found))
         return list(dict.fromkeys(found))
 
     def tracks(self, words: str = "", *, offset: int = 0, limit: int | None = None) -> list[Entry]:
@@ -371,6 +378,8 @@ class Library:
             failed = {file.path for file in added.skipped}
             files = [file for file in files if os.fspath(file) not in failed]
             folder = self.folder if save and database.is_writable(self.folder) else None
+            if folder and added.added:
+                self._update_index(db)
             if paths or folder:
                 named = files if paths else None
                 added = added.after(transcription.transcribe(db, named, self.lyrics, self.compute))
@@ -382,7 +391,7 @@ class Library:
                 among = entries.of_files(db, files) if paths else entries.select(db)
                 scope = groups.Scope(name, among, db, library, folder, self.lyrics is not False)
                 try:
-                    found = groups.find(scope, other_method, self._matcher(exhaustive))
+                    found = groups.find(scope, other_method, self._matcher(exhaustive, save))
                 except RecordingGoneError:
                     logging.getLogger("samesong").info("A track was removed meanwhile: going on.")
                     continue
@@ -457,18 +466,23 @@ class Library:
     def check(self) -> checking.Report:
         """Read the whole library and report any damage. Nothing is changed."""
         with snapshot(self.folder) as db:
-            return checking.check(db)
+            return checking.check(db, self.folder)
 
     @cached_property
-    def _index(self) -> "LoadedIndex":
-        from samesong.library.cache.index import LoadedIndex
+    def _index(self) -> "GivenIndex | None":
+        from samesong.library.cache.given_index import GivenIndex
 
-        return LoadedIndex(self._given_index)
+        return None if self._given_index is None else GivenIndex(self._given_index)
 
-    def _matcher(self, exhaustive: bool) -> "Matcher":
+    def _update_index(self, db: Connection) -> None:
+        if self._given_index is None:
+            self._memory.after_adding(db, self.compute)
+
+    def _matcher(self, exhaustive: bool, save: bool = True) -> "Matcher":
         from samesong.library.cache.matcher import Matcher
 
-        return Matcher(self.model, self.compute, None if exhaustive else self._index)
+        may_save = save and database.is_writable(self.folder)
+        return Matcher(self.model, self.compute, self._memory, self._index, exhaustive, may_save)
 
     @contextmanager
     def _writing(self) -> Iterator[Connection]:

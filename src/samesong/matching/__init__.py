@@ -18,7 +18,6 @@ from samesong import lazy
 from samesong.matching.match import Match, Span
 
 if TYPE_CHECKING:
-    from samesong.matching.candidates.stored import StoredIndex as StoredIndex
     from samesong.matching.fingerprints.overlap import audible_seconds as audible_seconds
     from samesong.matching.fingerprints.overlap import same_master as same_master
     from samesong.matching.fingerprints.overlap import shared_sound as shared_sound
@@ -27,7 +26,6 @@ if TYPE_CHECKING:
 
 # These import Numba, which listing or rescanning a library does not need. They load on first use.
 _HOMES = {
-    "StoredIndex": "candidates.stored",
     "audible_seconds": "fingerprints.overlap",
     "compare": "pair.verdict",
     "same_master": "fingerprints.overlap",

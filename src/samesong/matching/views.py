@@ -84,7 +84,9 @@ class View:
         columns of a descriptor that the track lacks are zero.
         """
         seconds, grams = self.seconds * stretch, track.descriptors
-        count = max((grams[n].frames_in(seconds) for n in self.descriptors if n in grams), default=0)
+        count = max(
+            (grams[n].frames_in(seconds) for n in self.descriptors if n in grams), default=0
+        )
         frames = np.zeros((count, len(self.weights), 12), np.float32)
         for index, (name, weight) in enumerate(self.weights):
             if gram := grams.get(name):

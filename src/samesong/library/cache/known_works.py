@@ -9,7 +9,9 @@ from sqlite3 import Connection
 
 import numpy as np
 
+from samesong.library.cache.matcher import Matcher
 from samesong.library.store.database import transaction
+from samesong.library.store.recordings import StoredTracks
 from samesong.matching.scoring.null_model import NullModel
 from samesong.matching.scoring.odds import Odds
 from samesong.matching.works.diffusion import Graph
@@ -39,20 +41,28 @@ def save(db: Connection, key: str, lyrics: bool, digests: Sequence[int], works: 
             db.execute("REPLACE INTO works VALUES (?, ?, ?, ?, ?)", (*row, packed))
 
 
-def load(db: Connection, key: str, lyrics: bool, digests: Sequence[int]) -> Works | None:
-    """The works of the recordings with these digests, which must be in rising order.
+def load(tracks: StoredTracks, matcher: Matcher, lyrics: bool) -> Works | None:
+    """The works of all the recordings of a snapshot.
 
     None if they are missing, damaged or too old, or if the user has made a decision since. Those
     found with lyrics serve only a query that has `lyrics`.
     """
     query = (
-        "SELECT checksum, packed FROM works WHERE scoring = ? AND lyrics <= ? AND decisions = ? "
+        "SELECT rowid, checksum FROM works WHERE scoring = ? AND lyrics <= ? AND decisions = ? "
         "ORDER BY rowid DESC"
     )
-    row = db.execute(query, (key, lyrics, _decisions(db))).fetchone()
-    if not row or zlib.crc32(row[1]) != row[0]:
+    row = tracks.db.execute(query, (matcher.key, lyrics, _decisions(tracks.db))).fetchone()
+    return (
+        matcher.memory.recall(tracks.db, "works", lambda: _read(tracks, *row), row) if row else None
+    )
+
+
+def _read(tracks: StoredTracks, number: int, checksum: int) -> Works | None:
+    (packed,) = tracks.db.execute("SELECT packed FROM works WHERE rowid = ?", (number,)).fetchone()
+    if zlib.crc32(packed) != checksum:
         return None
-    arrays = dict(np.load(io.BytesIO(row[1]), allow_pickle=False))
+    digests = np.asarray(tracks.digests, np.int64)
+    arrays = dict(np.load(io.BytesIO(packed), allow_pickle=False))
     _, then, now = np.intersect1d(arrays["digests"], digests, True, return_indices=True)
     if len(now) < LEAST_SHARE * max(len(digests), len(arrays["digests"])):
         return None
@@ -63,6 +73,8 @@ def load(db: Connection, key: str, lyrics: bool, digests: Sequence[int]) -> Work
         odds=Odds(NullModel(*tail), density),
         graph=Graph(arrays["neighbours"], arrays["affinities"]),
     )
+    if len(now) == len(digests) == len(works.labels):
+        return works
     rows = np.full(len(works.labels), -1)
     rows[then] = now
     return works.moved(rows, len(digests))

@@ -5,24 +5,40 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from samesong.compute import Compute
-from samesong.library.cache.index import LoadedIndex
+from samesong.library.cache.given_index import GivenIndex
+from samesong.library.cache.memory import Memory
 from samesong.library.store.recordings import StoredTracks
+from samesong.matching.candidates import budget
 from samesong.matching.retrieval.cascade import Cascade
 from samesong.matching.scoring.model import ScoreModel, default_model
 
 
 @dataclass(frozen=True)
 class Matcher:
-    """What one call to a library scores with. Without an `index`, it scores every pair in full."""
+    """What one call to a library scores with.
+
+    Attributes
+    ----------
+    index
+        The user's own candidate index, if there is one, which replaces that of the `memory`.
+    is_exhaustive
+        Whether every pair is scored in full, with no index at all.
+    may_save
+        Whether what the stored index lacks is written, once it has been made.
+    """
 
     model: ScoreModel
     compute: Compute
-    index: LoadedIndex | None
+    memory: Memory
+    index: GivenIndex | None = None
+    is_exhaustive: bool = False
+    may_save: bool = False
 
     @property
     def key(self) -> str:
         """Names the model, and the index too unless that is the stored one."""
-        return self.model.key + (self.index.label if self.index else "")
+        given = None if self.is_exhaustive else self.index
+        return self.model.key + (f" {given.name}" if given else "")
 
     @property
     def is_default(self) -> bool:
@@ -34,10 +50,13 @@ class Matcher:
         return Cascade(tracks, self.model, self.compute)
 
     @contextmanager
-    def cascade(self, tracks: StoredTracks, *, needs_index: bool) -> Iterator[Cascade]:
-        """A cascade over these tracks. The index is loaded only if the caller `needs_index`."""
-        if self.index and needs_index:
-            with self.index.holding(tracks) as index:
-                yield Cascade(tracks, self.model, self.compute, index, tracks.digests)
-        else:
+    def cascade(self, tracks: StoredTracks) -> Iterator[Cascade]:
+        """A cascade over these tracks, which has an index if they are many."""
+        if self.is_exhaustive or not budget.needs_index(len(tracks)):
             yield self.exhaustive(tracks)
+        elif self.index:
+            with self.index.holding(tracks) as index:
+                yield Cascade(tracks, self.model, self.compute, index)
+        else:
+            stored = self.memory.index.over(tracks, self.compute, save=self.may_save)
+            yield Cascade(tracks, self.model, self.compute, stored)

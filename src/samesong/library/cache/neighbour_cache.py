@@ -2,32 +2,33 @@
 
 A *scope* is a set of recordings that are grouped together: the whole library, or the paths given to
 one call. Each has its own neighbour lists. Work starts from whichever stored scope leaves the
-fewest pairs to compare, and is saved after each tile of the matrix of pairs.
+fewest pairs to compare, and is saved after each block of pairs.
 """
 
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import closing, nullcontext
+from functools import partial
 from pathlib import Path
 from sqlite3 import Connection
 
 import numpy as np
-from numpy.typing import NDArray
 
 from samesong import progress
+from samesong.library.cache import pair_scores
 from samesong.library.cache.matcher import Matcher
 from samesong.library.cache.neighbour_lists import Integers, Lists
 from samesong.library.store.database import alone, transaction
 from samesong.library.store.recordings import StoredTracks
 from samesong.matching.candidates import budget
-from samesong.matching.retrieval.cascade import Cascade
+from samesong.matching.retrieval.cascade import MANY_CANDIDATES, MANY_PAIRS, Cascade
 from samesong.matching.works.neighbours import Neighbours
 
 # Recordings along each side of a tile. An interruption loses one tile: several seconds of work.
 TILE = 128
-# The side of a tile when the candidate index chooses which of its pairs are scored.
-INDEXED_TILE = 1024
+# Recordings whose candidates are scored as one block, in under a second.
+TURNS = 16
 # How many scopes are kept besides the whole library's and the latest. The largest are chosen.
 OTHER_SCOPES = 3
-EXPANDED_PAIRS = 4096  # of two-hop expansion, scored at a time
 WHOLE_LIBRARY = b""
 
 
@@ -65,38 +66,85 @@ def complete(
 
     If the library's `folder` is given, the work is saved, and only one caller does it at a time.
     """
-    share = budget.grouping_share(len(tracks)) if matcher.index else 1.0
+    share = 1.0 if matcher.is_exhaustive else budget.grouping_share(len(tracks))
     digests, key = np.array(tracks.digests, np.int64), matcher.key
     lists = furthest(db, name, key, digests, share)
     if not (lists.pending() or lists.unexpanded().any()):
         return lists.neighbours()
     lock = alone(folder) if folder else nullcontext()
-    with lock, matcher.cascade(tracks, needs_index=share < 1) as cascade:
+    with lock, matcher.cascade(tracks) as cascade:
         # Another process may have done some of the work while this one waited for the lock.
         if folder:
             lists = furthest(db, name, key, digests, share)
         lists.share = min(lists.share, share)
-        while (count := lists.pending()) or lists.unexpanded().any():
+        while lists.pending() or lists.unexpanded().any():
             scope = _restart(db, name, matcher, lists) if folder else None
-            with progress.task("Comparing", count) as advance, progress.within(advance):
-                for pairs in lists.tiles(INDEXED_TILE if share < 1 else TILE):
-                    candidates = cascade.candidate_pairs(pairs, share)
-                    _keep(db, scope, lists, lists.merge(candidates, cascade.score(candidates)))
-            if (new := lists.unexpanded()).any():
-                _keep(db, scope, lists, _expand(lists, new, cascade))
+            compare = _compare_candidates if cascade.index else _compare_all
+            compare(lists, cascade, partial(_keep, db, scope, lists))
+            if lists.unexpanded().any():
+                _expand(db, scope, lists, tracks, matcher)
             lists.rejoin()
     return lists.neighbours()
 
 
-def _expand(lists: Lists, new: NDArray[np.bool_], cascade: Cascade) -> Integers:
-    """Score the pairs that two-hop expansion finds, and return the rows whose lists changed."""
-    pairs = lists.neighbours().two_hop_pairs(cascade.model.null, new)
-    with progress.task("Following links", len(pairs)) as advance, progress.within(advance):
-        for first in range(0, len(pairs), EXPANDED_PAIRS):
-            some = pairs[first : first + EXPANDED_PAIRS]
-            lists.merge(some, cascade.score(some))
+def _compare_all(lists: Lists, cascade: Cascade, keep: Callable[[Integers], None]) -> None:
+    count, tiles = lists.pending(), ((pairs, pairs) for pairs in lists.tiles(TILE))
+    blocks = cascade.score_blocks(tiles, is_long=count >= MANY_PAIRS)
+    with progress.task("Comparing", count) as advance, closing(blocks):
+        for pairs, scores in blocks:
+            lists.pass_tile(pairs)
+            keep(lists.merge(pairs, scores))
+            advance(len(pairs))
+
+
+def _compare_candidates(lists: Lists, cascade: Cascade, keep: Callable[[Integers], None]) -> None:
+    """Score each waiting recording against its candidates.
+
+    The next candidates are found while earlier ones are scored. A pair that is scored twice changes
+    nothing, so neither that overlap nor an interruption can change the result.
+    """
+    waiting = lists.waiting()
+    is_long = len(waiting) * budget.GROUP_CANDIDATES >= MANY_CANDIDATES
+    blocks = cascade.score_blocks(_candidate_blocks(lists, cascade, waiting), is_long=is_long)
+    with progress.task("Comparing", len(waiting)) as advance, closing(blocks):
+        for (rows, pairs), scores in blocks:
+            lists.reached[rows] = lists.turns[rows]
+            keep(np.union1d(lists.merge(pairs, scores), rows))
+            advance(len(rows))
+
+
+def _candidate_blocks(
+    lists: Lists, cascade: Cascade, waiting: Integers
+) -> Iterator[tuple[tuple[Integers, Integers], Integers]]:
+    """A few rows at a time with their pairs, and those pairs again as the block to be scored."""
+    assert cascade.index is not None
+    chosen: dict[int, Integers] = {}  # the candidates of each row that has had its turn
+    for first in range(0, len(waiting), TURNS):
+        rows, pairs = waiting[first : first + TURNS], []
+        found = cascade.index.for_members(rows.tolist(), budget.GROUP_CANDIDATES, cascade.compute)
+        for row, others in zip(rows.tolist(), found, strict=True):
+            chosen[row] = others
+            pairs += [(row, other) for other in others.tolist() if row not in chosen.get(other, ())]
+        block = np.array(pairs, np.int64).reshape(-1, 2)
+        yield (rows, block), block
+
+
+def _expand(
+    db: Connection, scope: int | None, lists: Lists, tracks: StoredTracks, matcher: Matcher
+) -> None:
+    """Score the pairs that two-hop expansion finds.
+
+    They follow from the lists, which must therefore stay as they are until all are scored.
+    """
+    new, save = lists.unexpanded(), scope is not None
+    pairs = lists.neighbours().two_hop_pairs(matcher.model.null, new)
+    scores = pair_scores.of_pairs(db, tracks, matcher, pairs, save=save, label="Following links")
     lists.reached[new] = lists.turns[new] + 1
-    return np.union1d(pairs, np.flatnonzero(new))
+    rows = np.union1d(lists.merge(pairs, scores), np.flatnonzero(new))
+    if scope is not None:
+        with transaction(db, revises=False):
+            lists.save(db, scope, rows)
+            pair_scores.forget(db, tracks, matcher, pairs)
 
 
 def _keep(db: Connection, scope: int | None, lists: Lists, rows: Integers) -> None:

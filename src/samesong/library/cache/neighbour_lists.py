@@ -8,8 +8,8 @@ A list has `SPARE` more places than grouping reads. A neighbour that has left th
 place and is ignored. Only when too few neighbours remain is the list emptied, and its recording
 given a new turn.
 
-In a large scope, only the candidates from the index are scored. Two-hop expansion then adds the
-pairs whose recordings both score well with a third.
+In a large scope, a recording's turn is spent on its candidates from the index instead, whatever
+their turns. Two-hop expansion then adds the pairs whose recordings both score well with a third.
 """
 
 import json
@@ -40,11 +40,11 @@ class Lists:
     digests
         The recordings, in rising order. Each is a row of the arrays below.
     share
-        At least this fraction of each recording's pairs was scored in full.
+        About this fraction of the pairs, or more, was scored in full.
     places
         `(recordings, NEIGHBOURS + SPARE)` digests and scores, best first.
     turns
-        The order in which the recordings joined the scope.
+        The order in which the recordings joined the scope, from 1.
     reached
         Each recording has been compared with all those whose turn is lower than this. A value above
         its own turn means that its two-hop expansion is done too.
@@ -82,18 +82,19 @@ class Lists:
         left = turns.searchsorted(self.turns) - turns.searchsorted(self.reached)
         return int(left.clip(min=0).sum())
 
+    def waiting(self) -> Integers:
+        """The rows that have not had their turn, in order of turn."""
+        order = np.argsort(self.turns)
+        return order[self.reached[order] < self.turns[order]]
+
     def unexpanded(self) -> NDArray[np.bool_]:
         """Which rows still need two-hop expansion. None does if every pair is scored."""
         return (self.reached <= self.turns) & (self.share < 1)
 
     def tiles(self, side: int) -> Iterator[Integers]:
-        """Yield the pending pairs as (earlier, later) rows, in tiles of at most `side` × `side`.
-
-        A pair counts as compared as soon as its tile is yielded.
-        """
+        """Yield the pending pairs as (earlier, later) rows, in tiles of at most `side` × `side`."""
         order = np.argsort(self.turns)
-        turns = self.turns[order]
-        starts = turns.searchsorted(self.reached[order])
+        starts = self.turns[order].searchsorted(self.reached[order])
         waiting = np.flatnonzero(starts < np.arange(len(order)))
         for first in range(0, len(waiting), side):
             late = waiting[first : first + side]
@@ -101,12 +102,16 @@ class Lists:
                 early = np.arange(left, min(left + side, late[-1]))
                 i, j = np.nonzero((early >= starts[late, None]) & (early < late[:, None]))
                 if len(i):
-                    np.maximum.at(self.reached, order[late[i]], turns[early[j] + 1])
                     yield np.column_stack([order[early[j]], order[late[i]]])
+
+    def pass_tile(self, pairs: Integers) -> None:
+        """Count the next of the `tiles` as compared."""
+        np.maximum.at(self.reached, pairs[:, 1], self.turns[pairs[:, 0]] + 1)
 
     def merge(self, pairs: Integers, scores: NDArray[np.float32]) -> Integers:
         """Merge each pair's score into both of its lists, and return the rows of those lists."""
-        touched = np.unique(pairs)
+        if not len(touched := np.unique(pairs)):
+            return touched
         width = self.places.shape[1]
         offers = np.empty(2 * len(pairs), PLACE)
         offers["digest"], offers["score"] = self.digests[pairs[:, ::-1].ravel()], scores.repeat(2)
@@ -146,7 +151,7 @@ class Lists:
 
     def _join(self, joining: NDArray[np.bool_]) -> None:
         """Give these rows empty lists and new turns, after all the others."""
-        self.turns[joining] = self.turns.max(initial=-1) + 1 + np.arange(joining.sum())
+        self.turns[joining] = self.turns.max(initial=0) + 1 + np.arange(joining.sum())
         self.reached[joining] = 0
         self.places[joining] = (EMPTY, -np.inf)
 

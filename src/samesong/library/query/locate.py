@@ -8,7 +8,6 @@ from samesong.library.decisions import records
 from samesong.library.query.played import Played
 from samesong.library.store import entries, lyric_index, recordings
 from samesong.library.store.recordings import StoredTracks
-from samesong.matching.candidates import budget
 from samesong.matching.retrieval import setlist
 
 
@@ -17,12 +16,11 @@ def locate(db: Connection, recording: Track, matcher: Matcher) -> list[Played]:
 
     The recording itself is left out, and so is any track that the user has rejected against it.
     """
-    everything = StoredTracks(db).digests
+    everything = matcher.memory.tracks(db).digests
     itself = recordings.digest_for(recording)
     decided, _ = records.about(db, recording)
     digests = [digest for digest in everything if digest != itself and decided.get(digest, True)]
-    needs_index = budget.search_needs_index(len(digests))
-    with matcher.cascade(StoredTracks(db, digests), needs_index=needs_index) as cascade:
+    with matcher.cascade(StoredTracks(db, digests)) as cascade:
         plays = setlist.locate(recording, cascade, lyric_index.Lookup(db, digests))
     files = entries.by_digest(db, (digests[play.track] for play in plays))
     found = (entries.within_reach(files[digests[play.track]]) for play in plays)

@@ -15,7 +15,6 @@ from samesong.library.store import entries, lyric_index
 from samesong.library.store.masters import Masters
 from samesong.library.store.recordings import StoredTracks
 from samesong.matching import Match
-from samesong.matching.candidates import budget
 from samesong.matching.fingerprints.overlap import audible_seconds, same_master
 from samesong.matching.retrieval import search as retrieval
 
@@ -28,7 +27,7 @@ def search(
     The user's decisions on the query's sound, or on a copy of it, overrule the verdicts. A
     confirmed recording is scored even if retrieval did not find it.
     """
-    tracks = StoredTracks(db)
+    tracks = matcher.memory.tracks(db)
     decided, rejected = records.about(db, query)
     if query.words:
         transcription.warn_of_missing_lyrics(db)
@@ -95,7 +94,7 @@ def _ranked(
     With them comes the digest of the third version that connects each, where there is one.
     """
     db, digests = tracks.db, tracks.digests
-    known = known_works.load(db, matcher.key, bool(query.words), digests)
+    known = known_works.load(tracks, matcher, bool(query.words))
 
     def decisions(rows: Sequence[int]) -> tuple[Pairs, Pairs]:
         if not (constraints := Constraints(db)):
@@ -104,7 +103,7 @@ def _ranked(
             Masters.of_library(db), {digests[r]: n for n, r in enumerate(rows)}
         )
 
-    with matcher.cascade(tracks, needs_index=budget.search_needs_index(len(tracks))) as cascade:
+    with matcher.cascade(tracks) as cascade:
         found = retrieval.search(
             query,
             cascade,

@@ -9,6 +9,7 @@ import hashlib
 import json
 import threading
 import zlib
+from array import array
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -21,7 +22,6 @@ from samesong import descriptors, matching
 from samesong.descriptors import Chromagram, Track
 from samesong.descriptors.track import Envelopes
 from samesong.errors import LibraryError
-from samesong.library.store import index_blocks
 
 ID_LETTERS = 12  # of five bits each
 
@@ -119,7 +119,6 @@ def store(db: Connection, track: Track, *, renews: int | None = None) -> int:
     if track.envelopes:
         fine = track.envelopes.packed
         db.execute("REPLACE INTO envelopes VALUES (?, ?, ?)", (number, zlib.crc32(fine), fine))
-    _update_index(db, [number])
     return number
 
 
@@ -147,7 +146,6 @@ def drop_unused(db: Connection, numbers: set[int]) -> None:
             with suppress(LibraryError):  # a damaged recording must still be removable
                 keep_absent(db, name, StoredTracks(db, [digest])[0])
         db.execute("DELETE FROM recordings WHERE number = ?", (number,))
-    _update_index(db, [number for number, _, _ in unused])
 
 
 def decided_ids(db: Connection) -> set[str]:
@@ -165,10 +163,6 @@ def _summary(track: Track) -> tuple[float, float, bytes]:
     return track.duration, matching.audible_seconds(track), matching.signature(track)
 
 
-def _update_index(db: Connection, numbers: list[int]) -> None:
-    index_blocks.update(db, numbers, lambda digest: StoredTracks(db, [digest])[0])
-
-
 def _absorb(db: Connection, kept: int, other: int) -> None:
     """Merge the recording `other` into `kept`, with its files and decisions.
 
@@ -184,7 +178,6 @@ def _absorb(db: Connection, kept: int, other: int) -> None:
         )
     db.execute("UPDATE files SET recording = ? WHERE recording = ?", (kept, other))
     db.execute("DELETE FROM recordings WHERE number = ?", (other,))
-    _update_index(db, [other])
 
 
 class StoredTracks(Sequence[Track]):
@@ -197,8 +190,9 @@ class StoredTracks(Sequence[Track]):
 
     def __init__(self, db: Connection, digests: Sequence[int] | None = None) -> None:
         if digests is None:
-            digests = [row[0] for row in db.execute("SELECT digest FROM recordings ORDER BY 1")]
-        self.digests = digests
+            rows = db.execute("SELECT digest FROM recordings ORDER BY 1")
+            digests = array("q", (digest for (digest,) in rows))  # which NumPy reads with no copy
+        self.digests: Sequence[int] = digests
         self.db = db
         self._reading = threading.Lock()
 

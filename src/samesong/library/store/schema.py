@@ -34,14 +34,6 @@ CREATE TABLE envelopes (
     checksum INTEGER NOT NULL,
     packed BLOB NOT NULL
 );
--- The blocks of the candidate index: see index_blocks.py. A row has the index entries of a run of
--- recordings in `packed`, and their digests and sizes in `contents`.
-CREATE TABLE shelves (
-    number INTEGER PRIMARY KEY,
-    checksum INTEGER NOT NULL,
-    contents BLOB NOT NULL,
-    packed BLOB NOT NULL
-);
 
 -- Lyrics: see lyric_index.py. Each transcribed recording has a row here, even an instrumental.
 CREATE TABLE words (
@@ -190,8 +182,17 @@ def add_known_works(db: Connection) -> None:
     )
 
 
+def drop_index_blocks(db: Connection) -> None:
+    """Format 4. The candidate index is in files of its own, which are made when first needed."""
+    db.execute("DROP TABLE shelves")
+
+
 # Entry i takes format i + 1 to format i + 2. TABLES always describes the newest.
-MIGRATIONS: list[Callable[[Connection], None]] = [add_quality_and_envelopes, add_known_works]
+MIGRATIONS: list[Callable[[Connection], None]] = [
+    add_quality_and_envelopes,
+    add_known_works,
+    drop_index_blocks,
+]
 
 
 def newest_format() -> int:

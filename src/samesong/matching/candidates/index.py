@@ -1,6 +1,7 @@
 """What a candidate index must do. It never decides a match, only whom to score in full."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -9,49 +10,57 @@ from numpy.typing import NDArray
 from samesong.compute import Compute
 from samesong.descriptors import Track
 
-Saved = Mapping[int, tuple[bytes, ...]]  # for each track's key, one or more strings of bytes
+Positions = NDArray[np.int64]  # of candidates, the likeliest first, with no padding
 
 
 class CandidateIndex(Protocol):
-    """Tracks by key, of which the likeliest versions of a query can be found quickly.
+    """An index of your own, which a `Library` fills and asks in place of its stored one.
 
     A key, here not a musical one, is an integer that names one sound for ever, so an entry never
     goes out of date. Several threads may `query` at once, also while one of them adds. Nothing is
-    removed during a query. `save` and `load` are used only for the index that `stored.py` names.
+    removed during a query.
     """
 
     def add(self, key: int, track: Track) -> None:
         """Index a track."""
 
     def remove(self, key: int) -> None:
-        """Forget a track that was added or loaded."""
+        """Forget a track that was added."""
 
     def query(
-        self,
-        queries: Sequence[Track],
-        keys: Sequence[int],
-        counts: Sequence[int],
-        compute: Compute,
-        *,
-        allowed: NDArray[np.bool_] | None = None,
-        thorough: bool = False,
-    ) -> list[NDArray[np.int64]]:
-        """Each query's candidates, as positions in `keys`, the likeliest first, with no padding.
+        self, queries: Sequence[Track], keys: Sequence[int], count: int, compute: Compute
+    ) -> list[Positions]:
+        """Up to `count` candidates for each query, as positions in `keys`, which it has all of."""
 
-        Parameters
-        ----------
-        keys
-            The tracks to choose from, all of which are in the index.
-        counts
-            How many candidates each query wants, at most.
-        allowed : (queries, keys)
-            Which of the tracks each query may have. By default, all.
-        thorough
-            Whether to spend more time on each query, as one search can afford and grouping cannot.
+
+class Candidates(Protocol):
+    """An index as it serves one collection. Positions are those of the collection's tracks."""
+
+    def for_queries(
+        self, queries: Sequence[Track], count: int, compute: Compute
+    ) -> list[Positions]:
+        """About `count` candidates for each query of a search."""
+
+    def for_members(self, rows: Sequence[int], count: int, compute: Compute) -> list[Positions]:
+        """The same for some of the collection's own tracks, none of which is its own candidate.
+
+        Grouping asks this of every track, so it may try less hard.
         """
 
-    def save(self, keys: Iterable[int]) -> Saved:
-        """The entries of some tracks, for a library to store."""
 
-    def load(self, saved: Saved) -> None:
-        """Add the entries that `save` gave, which is much faster than adding their tracks."""
+@dataclass(frozen=True)
+class Keyed:
+    """The `Candidates` of an `index` that has `tracks[i]` under `keys[i]`."""
+
+    index: CandidateIndex
+    tracks: Sequence[Track]
+    keys: Sequence[int]
+
+    def for_queries(
+        self, queries: Sequence[Track], count: int, compute: Compute
+    ) -> list[Positions]:
+        return self.index.query(queries, self.keys, count, compute)
+
+    def for_members(self, rows: Sequence[int], count: int, compute: Compute) -> list[Positions]:
+        found = self.for_queries([self.tracks[row] for row in rows], count + 1, compute)
+        return [some[some != row][:count] for row, some in zip(rows, found, strict=True)]

@@ -27,7 +27,7 @@ Sketch = tuple[bytes, ...]  # for each segment of a track, its `SUMMARY` and the
 Integers = NDArray[np.int64]
 Floats = NDArray[np.floating[Any]]
 
-# Libraries keep sketches: a release that changes them needs a migration that writes them again.
+# Libraries keep sketches: a change to them must raise `entries.FORMAT`.
 VIEW = View((("hpcp", 1.0), ("melody", 1.0), ("bass", 0.16)), Graded(1, 0.33, 0.35), 1.856)
 CONTRAST, REACH = 0.3, 3  # the `share` and the `reach`, in frames, that `movement` is given
 # The number of keys tried is this divided by the shorter sketch's frames, from `LEAST_KEYS` to 12.

@@ -1,7 +1,8 @@
 """Measuring the features of pairs of segments.
 
 A coarse view is aligned in many keys and tempos. The finer views are aligned at the best of those
-alone. The few pairs that look promising then have their paths verified.
+alone: first one, and then the others unless the pair is already hopeless. The few pairs that look
+promising then have their paths verified.
 """
 
 import zlib
@@ -15,11 +16,11 @@ from numpy.typing import NDArray
 from samesong.alignment import (
     Sequences,
     Settings,
-    StripedPlot,
     align,
     likeliest_shifts,
     quantise,
 )
+from samesong.alignment.path import StripedPlot
 from samesong.compute import Compute
 from samesong.descriptors import Track
 from samesong.matching.features import descriptor_sets, verification
@@ -33,9 +34,10 @@ from samesong.matching.views import View
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float32]
 Bytes = NDArray[np.uint8]
+Choice = Callable[[PairFeatures], NDArray[np.bool_]]  # picks some pairs by their features so far
 
 PLOT = "plot"  # the name of the view whose cross recurrence plot gives paths and evidence
-WHITENED = "whitened"  # the name of the view whose frames give some of the covariates
+WHITENED = "whitened"  # the name of the view that is aligned first, and gives some covariates
 KEPT_FRAMES = 8  # the latest forms whose unquantised frames in the plot's view are kept
 
 
@@ -112,12 +114,12 @@ class Extractor:
         return segments * self._tempos + stretches
 
     def extract(
-        self, pairs: Integers, is_promising: Callable[[PairFeatures], NDArray[np.bool_]]
+        self, pairs: Integers, is_promising: Choice, is_hopeless: Choice | None = None
     ) -> PairFeatures:
         """The features of `(pairs, 2)` numbers of segments. Order within a pair is immaterial.
 
-        `is_promising` is given the features that every pair gets, and picks the pairs that are
-        worth the cost of verification.
+        `is_hopeless` picks the pairs that need no more views than the first. `is_promising` picks
+        those that are worth the cost of verification, once all views are aligned.
         """
         # The frames decide which of the two is aligned first, so ties break alike both ways round.
         # A feature that tells query from reference must be turned back for the `swapped` pairs.
@@ -125,13 +127,6 @@ class Extractor:
         ordered, sign = np.where(swapped[:, None], pairs[:, ::-1], pairs), np.where(swapped, -1, 1)
         found = self._key_and_tempo(ordered)
         forms = self.forms(ordered, found.stretches)
-        needed, places = np.unique(forms, return_inverse=True)
-        places = places.reshape(forms.shape)
-        packed = {name: self._pack(name, needed.tolist()) for name in self._views}
-        points = np.zeros((len(pairs), len(self.settings.views)))
-        for column, (name, _) in enumerate(self.settings.views):
-            if name in packed:
-                points[:, column] = self._align(packed[name], places, found.shift[:, None])[:, 0]
         features = PairFeatures(
             segments=pairs.copy(),
             descriptors=np.full(len(pairs), self._descriptors),
@@ -139,13 +134,19 @@ class Extractor:
             later_shift=sign * found.shift % 12,
             key_rank=found.rank,
             stretches=np.where(swapped[:, None], found.stretches[:, ::-1], found.stretches),
-            points=points,
+            points=np.full((len(pairs), len(self.settings.views)), np.nan),
             covariates=self._covariates[pairs],
             verified=np.full((len(pairs), len(PathFeatures._fields)), np.nan, np.float32),
         )
+        names = [name for name, _ in self.settings.views]
+        features.points[:, names.index(WHITENED)] = self._points(WHITENED, forms, found.shift)
+        rows = np.flatnonzero(~is_hopeless(features)) if is_hopeless else np.arange(len(pairs))
+        for column, name in enumerate(names):
+            if name != WHITENED:
+                features.points[rows, column] = self._points(name, forms[rows], found.shift[rows])
         if settings := self.settings.verification:
             for row in np.flatnonzero(is_promising(features)):
-                plot_at = partial(StripedPlot.of_job, packed[PLOT], *places[row].tolist())
+                plot_at = partial(StripedPlot.of_job, self._pack(PLOT, forms[row].tolist()), 0, 1)
                 shifts = int(found.shift[row]), int(found.other_shift[row])
                 query, reference = (self._tune(form, settings) for form in forms[row].tolist())
                 features.verified[row], later = verification.verify(
@@ -153,6 +154,14 @@ class Extractor:
                 )
                 features.later_shift[row] = sign[row] * later % 12
         return features
+
+    def _points(self, name: str, forms: Integers, shifts: Integers) -> NDArray[np.float64]:
+        """The score of each of `(pairs, 2)` forms in one view, at its shift."""
+        if name not in self._views or not len(forms):
+            return np.zeros(len(forms))
+        needed, places = np.unique(forms, return_inverse=True)
+        packed = self._pack(name, needed.tolist())
+        return self._align(packed, places.reshape(forms.shape), shifts[:, None])[:, 0]
 
     def _covariates_of(self, segment: int) -> Floats:
         view, form = self._views[WHITENED], segment * self._tempos

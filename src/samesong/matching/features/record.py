@@ -31,6 +31,7 @@ class PairFeatures:
         The tempo at which each was aligned, as an index into `KeyTempoSearch.stretches`.
     points : (pairs, views)
         The alignment's score in each of `FeatureSettings.views`. A matching frame earns up to 1.
+        A hopeless pair has NaN for the views that it was spared.
     covariates : (pairs, 2, covariates)
         What makes each segment align well with anything: see `covariates.py`.
     verified : (pairs, len(PathFeatures._fields))

@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from samesong.alignment import Path, StripedPlot
+from samesong.alignment.path import Path, StripedPlot
 from samesong.descriptors import Track
 from samesong.jit import lean_kernel
 from samesong.matching.features import progressions

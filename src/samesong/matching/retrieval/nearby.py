@@ -7,12 +7,11 @@ version. Nothing is then known about hubness or the odds, so the model's own are
 from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from samesong import progress
 from samesong.matching.clustering.grouping import find_groups
 from samesong.matching.fingerprints.overlap import audible_seconds
-from samesong.matching.retrieval.cascade import Cascade, Scores
+from samesong.matching.retrieval.cascade import Cascade, Integers, Scores, best_rows
 from samesong.matching.scoring import thresholds
 from samesong.matching.works.inference import Works, evidence_floor
 from samesong.matching.works.neighbours import Neighbours
@@ -24,20 +23,19 @@ Decisions = Callable[[Sequence[int]], tuple[Pairs, Pairs]]
 NEAR = 10  # the most tracks that are taken from the query's matches, and from its best version's
 LEAST_NEAR = 3.0  # the score from which a track is near, as one non-cover in 300 is
 ANCHORS = 5  # the query's best matches, which are compared with all of those
-VERSION_CANDIDATES = 64  # that an index is asked for, for the best version
 
 
 def works_near(
     scores: Scores, cascade: Cascade, copies: Collection[int], decisions: Decisions
-) -> Works:
-    """Group the tracks near a query, given its `(tracks,)` scores and its own `copies`."""
+) -> tuple[Integers, Works]:
+    """Some tracks near a query and their works, given its `(tracks,)` scores and its `copies`."""
     null, count = cascade.model.null, len(scores)
     near = _best(scores, max(evidence_floor(null, count), LEAST_NEAR))
     threshold = thresholds.for_search(null, scores)
     rows = list(near)
     with progress.listening(None):
         for version in [row for row in near if scores[row] >= threshold and row not in copies][:1]:
-            (theirs,) = cascade.score_queries([cascade.tracks[version]], most=VERSION_CANDIDATES)
+            theirs = cascade.score_member(version)
             rows += [row for row in _best(theirs, threshold) if row not in near]
         tracks = [cascade.tracks[row] for row in rows]
         pairs = np.column_stack(np.triu_indices(len(rows), 1))
@@ -54,9 +52,8 @@ def works_near(
             rejected=rejected,
             among=count,
         )
-    return found.works.moved(np.array(rows, np.int64), count)
+    return np.array(rows, np.int64), found.works
 
 
-def _best(scores: NDArray[np.float32], least: float) -> list[int]:
-    order = np.argsort(-scores, kind="stable")[:NEAR]
-    return [row for row in order.tolist() if scores[row] >= least]
+def _best(scores: Scores, least: float) -> list[int]:
+    return [row for row in best_rows(scores, NEAR) if scores[row] >= least]

@@ -8,14 +8,15 @@ import numpy as np
 
 from samesong import progress
 from samesong.descriptors import Track
+from samesong.matching.candidates import budget
 from samesong.matching.clustering.grouping import RELATED
 from samesong.matching.clustering.medleys import in_separate_parts
 from samesong.matching.fingerprints.overlap import same_master, shared_sound
 from samesong.matching.match import Match
 from samesong.matching.pair.verdict import judge
-from samesong.matching.retrieval.cascade import Cascade, Scores
+from samesong.matching.retrieval.cascade import Cascade, Integers, Scores, best_rows
 from samesong.matching.retrieval.nearby import Decisions, works_near
-from samesong.matching.retrieval.weighing import Weighed, weigh
+from samesong.matching.retrieval.weighing import Size, Weighed, weigh
 from samesong.matching.scoring.null_model import HIGH_SCORE
 from samesong.matching.works.inference import Works
 
@@ -60,32 +61,61 @@ def search(
         Whether the user has confirmed or rejected some tracks as the query's song. The first are
         returned whatever they score, for the caller to overrule, and the others lend no evidence.
     """
-    tracks, gains, null = cascade.tracks, gains or {}, cascade.model.null
+    tracks, gains, decided = cascade.tracks, gains or {}, decided or {}
     if not len(tracks):
         return []
-    (scores,) = cascade.score_queries([query], top)
+    (scores,) = cascade.score_queries([query], budget.search_candidates(top))
     if gains:
         cascade.add_lyrics(scores, query, gains)
-    best = np.argsort(-scores, kind="stable")[:FINGERPRINTED].tolist()
-    copies = [row for row in best if scores[row] > -np.inf and same_master(query, tracks[row])]
+    copies = [row for row in best_rows(scores, FINGERPRINTED) if same_master(query, tracks[row])]
     copies.sort(key=lambda row: not _is_same_recording(query, tracks[row]))
 
-    works = works or works_near(scores, cascade, copies, decisions)
-    barred = [row for row, same in (decided or {}).items() if not same]
-    cascade.fill(scores, query, _followed(weigh(null, scores, works, barred), works))
-    weighed = weigh(null, scores, works, barred)
-    if medleys := _misleading(query, cascade, weighed, works):
-        weighed = weigh(null, scores, works, barred + medleys)
+    # From here on only the tracks that can be results count, so the rest cost no time.
+    rows = np.union1d(np.flatnonzero(scores > -np.inf), np.array([*decided], np.int64))
+    if works:
+        size = Size(len(tracks), works.lone)
+        rows = np.arange(len(tracks)) if keep_unrelated else works.around(rows)
+        places = np.full(len(tracks), -1)
+        places[rows] = np.arange(len(rows))
+    else:
+        near, works = works_near(scores, cascade, copies, decisions)
+        size = Size(len(tracks), len(tracks) - len(near) + works.lone)
+        rows = np.arange(len(tracks)) if keep_unrelated else np.union1d(rows, near)
+        places = rows.searchsorted(near)
+    cascade, scores, works = cascade.only(rows), scores[rows], works.moved(places, len(rows))
+    confirmed, barred = ([row for row in decided if decided[row] == same] for same in (True, False))
+    copies, confirmed, barred = (rows.searchsorted(x).tolist() for x in (copies, confirmed, barred))
 
+    weighed = _weigh_in_full(query, cascade, scores, works, size, barred)
     versions = np.flatnonzero(weighed.strengths >= weighed.threshold)
     versions = versions[np.lexsort((-weighed.strengths[versions], -scores[versions]))]
     ranked = [*copies, *versions.tolist()]
     if keep_unrelated:
         ranked += np.argsort(-weighed.ranking(works), kind="stable")[: top + len(versions)].tolist()
-    confirmed = [row for row, same in (decided or {}).items() if same]
-    rows = list(dict.fromkeys([*list(dict.fromkeys(ranked))[:top], *confirmed]))
-    cascade.fill(scores, query, rows)
-    return [_found(query, cascade, row, scores, gains.get(row), weighed, works) for row in rows]
+    results = list(dict.fromkeys([*list(dict.fromkeys(ranked))[:top], *confirmed]))
+    cascade.fill(scores, query, results)
+    found = (
+        _found(query, cascade, row, scores, gains.get(int(rows[row])), weighed, works)
+        for row in results
+    )
+    return [_renumbered(one, rows) for one in found]
+
+
+def _weigh_in_full(
+    query: Track, cascade: Cascade, scores: Scores, works: Works, size: Size, barred: list[int]
+) -> Weighed:
+    """Weigh a query, after filling in its `scores` with more versions of its likeliest works."""
+    null = cascade.model.null
+    cascade.fill(scores, query, _followed(weigh(null, scores, works, size, barred), works))
+    weighed = weigh(null, scores, works, size, barred)
+    if medleys := _misleading(query, cascade, weighed, works):
+        return weigh(null, scores, works, size, barred + medleys)
+    return weighed
+
+
+def _renumbered(found: Found, rows: Integers) -> Found:
+    via = None if found.via is None else int(rows[found.via])
+    return Found(int(rows[found.track]), found.match, via)
 
 
 def _followed(weighed: Weighed, works: Works) -> list[int]:

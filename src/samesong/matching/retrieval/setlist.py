@@ -10,7 +10,7 @@ from samesong import progress
 from samesong.descriptors import Track
 from samesong.descriptors.track import FINGERPRINT_DECIBELS, FINGERPRINT_SECONDS
 from samesong.matching.pair.evidence import where_played
-from samesong.matching.retrieval.cascade import Cascade
+from samesong.matching.retrieval.cascade import Cascade, best_rows
 from samesong.matching.scoring import lyric_gain, thresholds
 from samesong.matching.scoring.model import ScoreModel
 from samesong.matching.scoring.scorer import ON_CPU, score_pairs
@@ -77,8 +77,8 @@ def locate(
         if gains := lookup(parts[window].track.words):
             cascade.add_lyrics(row, parts[window].track, gains)
         seeds += [
-            (-row[track], window, int(track))
-            for track in np.argsort(-row, kind="stable")[:CANDIDATES]
+            (-row[track], window, track)
+            for track in best_rows(row, CANDIDATES)
             if row[track] >= needed[window] - PROMISING
         ]
     found: list[Play] = []

@@ -6,6 +6,7 @@ each version as strongly as that version belongs, however little the two have in
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +27,13 @@ Integers = NDArray[np.int64]
 
 HUBNESS_RANKS = 20  # a query has more candidates than a grouped track, so its lower ranks differ
 HALF_AFFINITY = 2.2  # the evidence of a link from the query whose affinity is a half
+
+
+class Size(NamedTuple):
+    """Of a whole collection: its `tracks`, and how many of those are `lone`, with no version."""
+
+    tracks: int
+    lone: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,30 +71,33 @@ class Weighed:
         return np.asarray(np.log(mass[works.stand_ins] + 1e-300))
 
 
-def weigh(null: NullModel, scores: Floats, works: Works, barred: Collection[int] = ()) -> Weighed:
+def weigh(
+    null: NullModel, scores: Floats, works: Works, size: Size, barred: Collection[int] = ()
+) -> Weighed:
     """Weigh a query's `(n,)` scores, which are −∞ for the tracks that were not scored.
 
+    The n tracks are whole works of a collection of this `size`, with every track that was scored.
     The `barred` tracks are weighed themselves, but lend no evidence to the others of their works.
     """
-    count = len(scores)
+    count = size.tracks
     floor = (evidence_floor if works.is_inferred else cautious_floor)(null, count)
-    odds = _for_a_query(works)
+    odds = _for_a_query(works.odds, size)
     threshold = max(thresholds.for_strengths(odds.null, count), thresholds.for_pair(null))
     labels, stand_ins = works.labels[works.stand_ins], works.stand_ins
-    sizes = np.bincount(works.labels, minlength=count)
+    sizes = np.bincount(works.labels, minlength=len(scores))
     # The work that fits best may be the query's own, so its scores say nothing about hubness.
     likeliest = _by_work(scores - works.hubness[stand_ins] - floor, works, sizes, floor)
     is_likeliest = labels == max(likeliest, key=likeliest.__getitem__, default=-1)
     own = is_likeliest | (scores >= thresholds.for_strengths(null, count))
     for works_known in (False, True):
         offsets = works.hubness[stand_ins] + works.level
-        offsets += _hubness(null, scores, own, works, works_known)
+        offsets += _hubness(null, scores, own, works, count, works_known)
         corrected = scores - offsets
-        links = np.full(count, -np.inf)  # copies of one recording count once
+        links = np.full(len(scores), -np.inf)  # copies of one recording count once
         lending = np.setdiff1d(np.flatnonzero(scores > -np.inf), [*barred])
         np.maximum.at(links, stand_ins[lending], corrected[lending] - floor)
         by_work = _by_work(links, works, sizes, floor)
-        with_work = np.full(count, -np.inf)
+        with_work = np.full(len(scores), -np.inf)
         with_work[list(by_work)] = floor + np.array(list(by_work.values()))
         alone = (
             corrected - np.array([0, *map(tries_cost, range(1, sizes.max() + 1))])[sizes[labels]]
@@ -98,24 +109,27 @@ def weigh(null: NullModel, scores: Floats, works: Works, barred: Collection[int]
     return Weighed(alone, strengths, threshold, odds, offsets, links, by_work, leads)
 
 
-def _for_a_query(works: Works) -> Odds:
+def _for_a_query(odds: Odds, size: Size) -> Odds:
     """A collection's false merges are made mostly by its lone tracks, and a query is like those."""
-    null, count = works.odds.null, len(works.labels)
-    lone = np.count_nonzero(np.bincount(works.labels) == 1)
-    rise = float(null.best_of(max(count / (2 * lone + 2), 1)))
-    return replace(works.odds, null=replace(null, tail_start=null.tail_start + rise))
+    rise = float(odds.null.best_of(max(size.tracks / (2 * size.lone + 2), 1)))
+    return replace(odds, null=replace(odds.null, tail_start=odds.null.tail_start + rise))
 
 
 def _hubness(
-    null: NullModel, scores: Floats, own: NDArray[np.bool_], works: Works, works_known: bool
+    null: NullModel,
+    scores: Floats,
+    own: NDArray[np.bool_],
+    works: Works,
+    tracks: int,
+    works_known: bool,
 ) -> float:
     best = np.argsort(-scores, kind="stable")[: 2 * NEIGHBOURS]
     others = hubness.ranked(scores[None, best], own[None, best])[:, :HUBNESS_RANKS]
     expected = works.usual
     if not works.is_inferred:  # it was never grouped, so weak versions may be among these
         works_known = False
-        share = np.count_nonzero(scores > -np.inf) / len(scores)
-        expected = null.best_scores(NEIGHBOURS, effective_sample_size(len(scores), share))
+        share = np.count_nonzero(scores > -np.inf) / tracks
+        expected = null.best_scores(NEIGHBOURS, effective_sample_size(tracks, share))
     return float(hubness.offsets(others, expected[: others.shape[1]], works_known=works_known)[0])
 
 

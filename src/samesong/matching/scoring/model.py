@@ -22,7 +22,7 @@ from samesong.matching.scoring import json_values
 from samesong.matching.scoring.null_model import Floats, NullModel
 from samesong.matching.scoring.weights import Weights
 
-FORMAT = 2  # of a model's file: it rises when the fields of these classes change
+FORMAT = 3  # of a model's file: it rises when the fields of these classes change
 DEFAULT_FILE = Path(__file__).with_name("default_model.json")
 
 
@@ -73,7 +73,7 @@ class ScoreModel:
     def __post_init__(self) -> None:
         if unknown := {PLOT, WHITENED} - dict(self.features.views).keys():
             raise InputError(f"it has no view named {', '.join(sorted(unknown))}")
-        if any(len(one.views) != len(self.features.views) for one in self.weights):
+        if any({len(w.views), len(w.gaps)} != {len(self.features.views)} for w in self.weights):
             raise InputError("it needs one weight for each view")
 
     @classmethod
@@ -100,6 +100,11 @@ class ScoreModel:
         """The weights of pairs that share this set of descriptors."""
         names = descriptor_sets.names_of(descriptors)
         return next(weights for weights in self.weights if weights.descriptors == names)
+
+    def is_hopeless(self, features: PairFeatures) -> NDArray[np.bool_]:
+        """Which pairs score so little in the first view that the others could not make a match."""
+        leads = self._each(features, lambda w, some: w.standardised(some) - w.hopeless)
+        return np.asarray(leads < 0)
 
     def is_promising(self, features: PairFeatures) -> NDArray[np.bool_]:
         """Which pairs score enough for verification to count."""

@@ -182,8 +182,9 @@ class Scorer:
         self, extractor: Callable[[int], Extractor], pairs: Integers, shared: Integers
     ) -> PairFeatures:
         """The features of pairs, each from the `extractor` for the descriptors that it shares."""
+        choices = self.model.is_promising, self.model.is_hopeless
         parts = [
-            extractor(descriptors).extract(pairs[shared == descriptors], self.model.is_promising)
+            extractor(descriptors).extract(pairs[shared == descriptors], *choices)
             for descriptors in np.unique(shared).tolist()
         ]
         return PairFeatures.concatenate(parts)[np.argsort(np.argsort(shared, kind="stable"))]

@@ -43,8 +43,9 @@ def for_search(null: NullModel, scores: NDArray[np.float32]) -> float:
     """The threshold of a query, given its score with each track, or −∞ where it was not scored."""
     tracks = len(scores)
     threshold = for_strengths(null, tracks)
-    others = effective_sample_size(tracks, int(np.isfinite(scores).sum()) / tracks)
-    return threshold + float(null.hubness(np.sort(scores)[::-1][:NEIGHBOURS], others, threshold))
+    scored = np.sort(scores[scores > -np.inf])[::-1]
+    others = effective_sample_size(tracks, len(scored) / tracks)
+    return threshold + float(null.hubness(scored[:NEIGHBOURS], others, threshold))
 
 
 def for_locate(null: NullModel, scores: NDArray[np.float32]) -> list[float]:

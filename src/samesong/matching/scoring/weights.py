@@ -31,6 +31,11 @@ class Weights:
     ----------
     views, key_rank
         The weight of each of `FeatureSettings.views`, which add up to 1, and of ln(1 + key rank).
+    gaps
+        Where each view's logarithm usually lies, relative to the others. The views that a hopeless
+        pair was spared are estimated with these.
+    hopeless
+        The standardised score under which a pair is hopeless, going by its first view alone.
     lowest, highest
         The range of each covariate in music. Values beyond it, as for noise or a drone, are
         clipped, because nothing was fitted there.
@@ -57,6 +62,8 @@ class Weights:
     descriptors: tuple[str, ...]
     views: Numbers
     key_rank: float
+    gaps: Numbers
+    hopeless: float
     lowest: Numbers
     highest: Numbers
     high: Numbers
@@ -73,6 +80,8 @@ class Weights:
     def logs(self, features: PairFeatures) -> Floats:
         """`(pairs, views)`: the logarithms of the views' points."""
         logs = np.log(features.points + ADDED_POINTS)
+        estimates = np.fmax.reduce(logs - self.gaps, axis=1, keepdims=True) + self.gaps
+        logs = np.where(np.isnan(logs), estimates, logs)
         return np.asarray(np.maximum(logs, logs.max(axis=1, keepdims=True) - DEEPEST_VIEW))
 
     def strengths(self, features: PairFeatures) -> Floats:

@@ -13,11 +13,27 @@ Mask = NDArray[np.bool_]
 
 PRIOR = 10  # ordinary scores that are counted in, which steadies a short list
 HIGHEST = 3.0  # of score. No offset is negative: a track that scores little gains nothing by it
+EACH_WORK = 2  # of a track's scores with one other work, so many count
+# If an index chose the pairs, only so many ranks count. Most tracks lack their true scores at the
+# lower ones, so any track with a full list, as in a much-covered work, would seem to be a hub.
+CANDIDATE_RANKS = 12
 
 
 def ranked(scores: Floats, own: Mask) -> Floats:
     """`(n, k)` scores in falling order, with those that are `own` moved to the end as NaN."""
     return -np.sort(np.where(own | np.isinf(scores), np.nan, -scores))
+
+
+def ignored(labels: NDArray[np.int64], neighbours: NDArray[np.int64]) -> Mask:
+    """Which of each track's `(n, k)` neighbours, the best first, say nothing about its hubness.
+
+    Those are the versions of its own work, and all but the first few of any other: a track that
+    resembles twenty versions of one song is no hub for that.
+    """
+    works, found = labels[neighbours], labels[neighbours] == labels[:, None]
+    for rank in range(EACH_WORK, works.shape[1]):
+        found[:, rank] |= (works[:, :rank] == works[:, rank, None]).sum(axis=1) >= EACH_WORK
+    return np.asarray(found)
 
 
 def usual(others: Floats) -> Floats:

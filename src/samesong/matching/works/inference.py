@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -69,6 +70,21 @@ class Works:
         """Whether it comes from `infer`, which saw the whole collection."""
         return len(self.usual) > 0
 
+    @cached_property
+    def lone(self) -> int:
+        """How many tracks have no version."""
+        return int(np.count_nonzero(np.bincount(self.labels) == 1))
+
+    def around(self, rows: Integers) -> Integers:
+        """These tracks and all others of their works, with the copies and stand-ins of each."""
+        is_wanted = np.zeros(len(self.labels), np.bool_)
+        is_wanted[self._works[rows]] = True
+        return np.flatnonzero(is_wanted[self._works])
+
+    @cached_property
+    def _works(self) -> Integers:
+        return self.labels[self.stand_ins]
+
     def partners(self, track: int) -> list[int]:
         """The tracks of its own work with which a track has its strongest links, the best first."""
         linked = self.graph.neighbours[track, self.graph.affinities[track] > 0]
@@ -79,25 +95,25 @@ class Works:
 
         The tracks that are new have no version.
         """
-        kept = rows >= 0
+        kept = np.flatnonzero(rows >= 0)
+        places = rows[kept]
 
         def placed(values: NDArray[Any], default: ArrayLike) -> NDArray[Any]:
             new = np.empty((count, *values.shape[1:]), values.dtype)
-            new[:], new[rows[kept]] = default, values[kept]
+            new[:], new[places] = default, values
             return new
 
-        names = np.full(len(rows), -1)  # of each work, one of its tracks that is kept
-        names[self.labels[kept]] = rows[kept]
-        stand_ins = np.where(kept[self.stand_ins], rows[self.stand_ins], rows)
-        neighbours = rows[self.graph.neighbours]
-        affinities = placed(self.graph.affinities * (neighbours >= 0), 0)
+        # Each work is named after one of its tracks that is kept.
+        _, firsts, works = np.unique(self.labels[kept], return_index=True, return_inverse=True)
+        stand_ins, neighbours = rows[self.stand_ins[kept]], rows[self.graph.neighbours[kept]]
+        affinities = placed(self.graph.affinities[kept] * (neighbours >= 0), 0)
         return replace(
             self,
-            labels=placed(names[self.labels], np.arange(count)),
-            memberships=placed(self.memberships, np.inf),
-            hubness=placed(self.hubness, self.level),
+            labels=placed(places[firsts][works], np.arange(count)),
+            memberships=placed(self.memberships[kept], np.inf),
+            hubness=placed(self.hubness[kept], self.level),
             graph=Graph(placed(neighbours.clip(min=0).astype(np.int32), 0), affinities),
-            stand_ins=placed(stand_ins, np.arange(count)),
+            stand_ins=placed(np.where(stand_ins >= 0, stand_ins, places), np.arange(count)),
         )
 
 
@@ -142,6 +158,8 @@ def infer(
     for done in range(ROUNDS):
         others = hubness.ranked(lists.scores, own)
         usual = hubness.usual(others)
+        if lists.share < 1:
+            usual[hubness.CANDIDATE_RANKS :] = np.nan
         excess = (usual - expected)[LEVEL_RANKS]
         level = max(float(np.nansum(excess)) / len(excess), 0) / 2
         offsets = hubness.offsets(others, usual, works_known=done > 0) + level
@@ -156,7 +174,7 @@ def infer(
         threshold = thresholds.for_groups(null, odds, tracks, strengths)
         sure, _ = clusters(count, merges, max(threshold - floor, SURE_EVIDENCE))
         lone = 1 - np.count_nonzero(np.bincount(sure)[sure] > 1) / max(tracks, 1)
-        own = sure[lists.indices] == sure[:, None]
+        own = hubness.ignored(sure, lists.indices)
     labels, joined = clusters(count, merges, threshold - floor)
     return Works(labels, floor + joined, offsets, usual, level, odds, graph, np.arange(count))
 

@@ -12,7 +12,7 @@ Pairs = NDArray[np.int64]  # `(pairs, 2)` numbers of tracks
 
 # Two-hop expansion follows a track's best links, and from there the best links of the track that
 # it has reached. For each hop: how many links, and how many non-covers of a track score as much.
-FIRST_HOP, SECOND_HOP = (4, 8.0), (6, 0.2)
+FIRST_HOP, SECOND_HOP = (6, 8.0), (10, 0.2)
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,11 +3,7 @@ import pytest
 
 from samesong.compute import Compute
 from samesong.descriptors import Chromagram, Track
-from samesong.matching.candidates import budget
-from samesong.matching.candidates.sketch_index import SketchIndex
 from samesong.matching.candidates.sketches import coarse_scores, sketch
-from samesong.matching.retrieval import cascade
-from samesong.matching.retrieval.cascade import Cascade
 from samesong.matching.scoring.null_model import NEIGHBOURS
 from samesong.matching.tracks.segments import cut
 from samesong.matching.works.neighbours import Neighbours
@@ -19,13 +15,6 @@ ONE = Compute(1, "cpu")
 @pytest.fixture(scope="module")
 def sketches():
     return [sketch(song(number)) for number in range(150)]
-
-
-def indexed(tracks):
-    index = SketchIndex()
-    for key, track in enumerate(tracks):
-        index.add(key, track)
-    return Cascade(tracks, compute=ONE, index=index, keys=range(len(tracks)))
 
 
 def best(query, sketches):
@@ -65,32 +54,6 @@ def test_silence_resembles_nothing(sketches, steps):
     scores = coarse_scores([silence, song(0)], [sketch(silence), *sketches], ONE)
     assert -np.inf < scores[0].max() < 1
     assert scores[1, 0] < 1
-
-
-def test_candidates_get_their_full_scores_and_the_rest_none(monkeypatch):
-    monkeypatch.setattr(budget, "SEARCH_CANDIDATES", 5)
-    monkeypatch.setattr(cascade, "TRACKS_AT_ONCE", 4)
-    queries, tracks = [song(1, take=1), song(2, take=1)], [song(n) for n in range(30)]
-    some = indexed(tracks).score_queries(queries)
-    every = Cascade(tracks, compute=ONE).score_queries(queries)
-    kept = np.isfinite(some)
-    assert kept.sum(axis=1).tolist() == [5, 5]
-    assert some.argmax(axis=1).tolist() == [1, 2]
-    assert some[kept].tolist() == every[kept].tolist()
-    assert np.isfinite(indexed(tracks).score_queries(queries, 20)).sum(axis=1).min() >= 20
-
-
-def test_each_query_keeps_its_best_share(sketches, monkeypatch):
-    monkeypatch.setattr(cascade, "QUERIES_AT_ONCE", 7)
-    tracks = [song(number) for number in range(20)]
-    pairs = np.argwhere(np.tri(20, k=-1))[:, ::-1]
-    kept = indexed(tracks).candidate_pairs(pairs, 0.25)
-    coarse = coarse_scores(tracks, sketches[:20], ONE)
-    assert kept.tolist() == [
-        [reference, query]
-        for query in range(20)
-        for reference in np.argsort(-coarse[query, :query])[: -(-query // 4)]
-    ]
 
 
 @pytest.mark.parametrize("count", [3, 50])
