@@ -205,11 +205,14 @@ class Bench:
         """Covers50 alone, and among tracks of so many other works."""
         covers = music.load(large_sets.DATA / "covers80", self.args.keep / "descriptors")
         works = np.unique(covers.works, return_inverse=True)[1]
-        others = np.random.default_rng(0).permutation(np.unique(self.works, return_index=True)[1])
+        songs = self.songs
+        if self.args.set == "songbook":
+            songs = large_sets.without_titles(songs, covers.works)
+        others = np.random.default_rng(0).permutation(np.unique(songs.works, return_index=True)[1])
         print_head("Covers50 among", "Covers found", "False pairs")
         for rows in (others[:0], others[:AMONG]):
-            tracks = covers.tracks + [self.songs.tracks[row] for row in rows]
-            both = large_sets.Labelled(tracks, np.r_[works, len(works) + self.works[rows]], None)
+            tracks = covers.tracks + [songs.tracks[row] for row in rows]
+            both = large_sets.Labelled(tracks, np.r_[works, len(works) + songs.works[rows]], None)
             with tempfile.TemporaryDirectory() as folder:
                 right, together = partners(
                     filled(folder, both, range(len(both))).groups(), both.works

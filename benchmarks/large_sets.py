@@ -7,9 +7,11 @@ Songbook is performances of MIDI files from Colin Raffel's Lakh MIDI Dataset (CC
 import csv
 import os
 import pickle
+import re
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 
@@ -59,8 +61,7 @@ def songbook(cache, take=0, split=None):
     """
     folder = cache / f"{split or 'all'}-{take}"
     folder.mkdir(parents=True, exist_ok=True)
-    with (DATA / "songbook" / "songs.csv").open(encoding="utf-8") as table:
-        songs = list(csv.DictReader(table))
+    songs = _songs()
     count = sum(split in (None, song["split"]) for song in songs)
     files = [folder / f"{first:05}.pickle" for first in range(0, count, CHUNK)]
     if missing := [file for file in files if not file.exists()]:
@@ -72,6 +73,19 @@ def songbook(cache, take=0, split=None):
     works, splits, _, tracks = zip(*rows, strict=True)
     numbers = np.unique([song["work"] for song in songs]).searchsorted(works)
     return Labelled(list(tracks), numbers, np.array(splits) == "train")
+
+
+def without_titles(songs, titles):
+    """The Songbook's `songs`, less those with about these titles. It has many of Covers50's."""
+    names = np.unique([song["work"] for song in _songs()]).tolist()
+    keys = (re.sub("[^a-z0-9]", "", title.lower()) for title in set(titles))
+    alike = [names.index(name) for key in keys for name in get_close_matches(key, names, 3, 0.85)]
+    return songs.only(np.flatnonzero(~np.isin(songs.works, alike)))
+
+
+def _songs():
+    with (DATA / "songbook" / "songs.csv").open(encoding="utf-8") as table:
+        return list(csv.DictReader(table))
 
 
 def coarse_triangle(tracks, compute, rows=256):

@@ -52,9 +52,10 @@ def build(library, real, count, performances):
         raise SystemExit(f"{library.folder} has too many tracks, or other real ones")
     if performances and library.count() == len(real):
         songs = large_sets.songbook(performances)
-        songs = songs.only(np.flatnonzero(songs.seen))  # the test split has works of Covers80
+        songs = songs.only(np.flatnonzero(songs.seen))
         if len(real) + len(songs) < count:
             songs += large_sets.songbook(performances, 1, "train")
+        songs = large_sets.without_titles(songs, real.works)
         rows = range(min(len(songs), count - len(real)))
         library.add_tracks((f"/songbook/s{songs.works[n]}/{n}", songs.tracks[n]) for n in rows)
     for first in range(library.count(), min(count, MOST_WHOLE), BATCH):

@@ -118,7 +118,7 @@ class EmbeddingIndex:
         coarse = _coarse(query, drawn, sketches.QUICK)
         likeness = EMBEDDING_WEIGHT * _likeness(vectors, *vectors_in(entries))
         best = np.argsort(-coarse - likeness, kind="stable")
-        count += min(np.count_nonzero(likeness >= EMBEDDING_WEIGHT * COPY_COSINE), MOST_COPIES)
+        count += min(int((likeness >= EMBEDDING_WEIGHT * COPY_COSINE).sum()), MOST_COPIES)
         if effort.rechecked:
             best = best[: effort.rechecked * count]
             again = _coarse(query, [drawn[place] for place in best.tolist()], sketches.THOROUGH)

@@ -81,7 +81,7 @@ class Shard:
     @property
     def sizes(self) -> NDArray[np.int64]:
         """The bytes of each entry."""
-        return np.diff(self._starts)
+        return np.asarray(np.diff(self._starts))
 
     @classmethod
     def of(cls, entries: Entries) -> "Shard":
