@@ -1,6 +1,6 @@
 """Check that the GPU's scores equal the CPU's, and time the two in the same run.
 
-    python benchmarks/gpu.py [--tracks N]
+    python benchmarks/gpu.py [--tracks N] [--only kernels groups]
 
 Times are wall clock, from arrays in the host's memory to scores in the host's memory. The exit
 status is 1 if any score differs.
@@ -10,23 +10,27 @@ import argparse
 import platform
 import re
 import sys
+import tempfile
 import time
 from importlib.util import find_spec
 from pathlib import Path
 from statistics import median
 
 import numpy as np
+import synthetic
 from kernel import essentia_seconds
 
 import samesong
 from samesong.alignment import Graded, Sequences, Settings, align
 from samesong.compute import Compute
+from samesong.matching.tracks.segments import cut
 
 GPU, CORE, CORES = Compute(device="cuda"), Compute(1, "cpu"), Compute(device="cpu")
 REPEATS = 3
 PENALTIES = [(0.5, 0.5), (0.5, 0.7), (0.33, 0.01), (0, 0), (100, 100)]
 LENGTHS = [0, 1, 31, 32, 33, 64, 127, 129, 300, 513, 1000, 1500, 1600, 3000]
 WORKLOADS = [("500", [500], 0.8), ("30 to 1,500", np.arange(30, 1501), 0.5), ("128", [128], 1)]
+LIBRARIES = [(4000, False), (800, True)]  # tracks to group, and whether every pair is scored
 
 
 def versions(rng, lengths, dimensions):
@@ -122,16 +126,7 @@ def describe_machine():
     print("with" if "avx512bw" in info else "without", "avx512bw")
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tracks", type=int, default=3000)
-    tracks, rng = parser.parse_args().tracks, np.random.default_rng(0)
-    try:
-        _, seconds = timed(lambda: samesong.pairwise([np.eye(12)], device="cuda"))
-    except samesong.SamesongError as error:
-        sys.exit(str(error))
-    describe_machine()
-    print(f"Starting the GPU took {seconds:.1f} s\n")
+def time_kernels(rng, tracks):
     print("| Work | Pairs | GPU, pairs/s | All cores | One core | GPU / one core | Differ |")
     print("|---|--:|--:|--:|--:|--:|--:|")
     wrong = time_pairwise(rng, tracks)
@@ -143,7 +138,50 @@ def main():
     print()
     if find_spec("essentia"):
         print(f"Essentia, 500 frames, one core: {1 / essentia_seconds(500):.2f} pairs/s\n")
-    sys.exit(bool(wrong + check_settings(rng)))
+    return wrong + check_settings(rng)
+
+
+def group(tracks, device, exhaustive):
+    """The groups of a new library of these tracks, and the seconds that they took."""
+    with tempfile.TemporaryDirectory() as folder:
+        library = samesong.Library(folder, compute=Compute(device=device))
+        library.add_tracks((f"/tracks/{n}", track) for n, track in enumerate(tracks))
+        groups, seconds = timed(lambda: library.groups(exhaustive=exhaustive))
+    return [[track.path for track in each.tracks] for each in groups], seconds
+
+
+def time_groups():
+    """A first `groups` on every core, with each device. Every tenth track is part of another."""
+    tracks = list(map(synthetic.track, range(max(count for count, _ in LIBRARIES))))
+    tracks[1::10] = [cut(track, 10, 0.7 * track.duration).track for track in tracks[::10]]
+    devices, wrong = ("cpu", "auto", "cuda"), 0
+    group(tracks[:400], "cpu", False)  # these two compile
+    group(tracks[:20], "cuda", False)
+    print("\n| Tracks | Pairs scored | " + " | ".join(devices) + " | Groups | The same |")
+    print("|--:|---|--:|--:|--:|--:|---|")
+    for count, exhaustive in LIBRARIES:
+        found, seconds = zip(*(group(tracks[:count], d, exhaustive) for d in devices), strict=True)
+        same, times = found[0] == found[1] == found[2], " | ".join(f"{s:.1f} s" for s in seconds)
+        scored = "All" if exhaustive else "Candidates"
+        print(f"| {count:,} | {scored} | {times} | {len(found[0])} | {same} |")
+        wrong += not same
+    return wrong
+
+
+def main():
+    parts = ["kernels", "groups"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tracks", type=int, default=3000, help="for the kernels")
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    args = parser.parse_args()
+    try:
+        _, seconds = timed(lambda: samesong.pairwise([np.eye(12)], device="cuda"))
+    except samesong.SamesongError as error:
+        sys.exit(str(error))
+    describe_machine()
+    print(f"Starting the GPU took {seconds:.1f} s\n")
+    wrong = time_kernels(np.random.default_rng(0), args.tracks) if "kernels" in args.only else 0
+    sys.exit(bool(wrong + (time_groups() if "groups" in args.only else 0)))
 
 
 if __name__ == "__main__":

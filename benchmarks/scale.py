@@ -28,10 +28,7 @@ from samesong import audio
 from samesong.descriptors import Chromagram, Track
 from samesong.library.cache import stored_index
 from samesong.library.store import database, index_files, recordings
-from samesong.library.store.recordings import StoredTracks
 from samesong.matching.candidates import entries, shards
-from samesong.matching.scoring import thresholds
-from samesong.matching.scoring.null_model import HUBNESS_RANGE
 from samesong.matching.scoring.scorer import score_pairs
 from samesong.matching.tracks.segments import cut
 
@@ -133,7 +130,7 @@ def search(library, real, args):
 
 def recall(library, real, args):
     """Each real track is a query. Its own copy in the library is no cover."""
-    counts, cover_scores, best_non_covers = Counter(), [], []
+    counts, cover_scores, best_non_covers, false_matches = Counter(), [], [], []
     for row in spread(len(real), args.queries):
         query, own = real.tracks[row], place(real, row)
         covers = [n for n in np.flatnonzero(real.works == real.works[row]) if n != row]
@@ -148,9 +145,12 @@ def recall(library, real, args):
             wanted = {m.path for m in library.search(query, top=top, exhaustive=True)} - {own}
             counts.update(reported=len(wanted), kept=len(wanted & found))
         else:
-            counts.update(reported=len(found) + dropped(library, query, missed), kept=len(found))
+            lost = dropped(library, query, missed, ranked[-1].threshold)
+            counts.update(reported=len(found) + lost, kept=len(found))
         counts.update(queries=1, covers=len(covers), planted=len(covers) - len(missed))
-        counts.update(false=any(work(path) != real.works[row] for path in found))
+        wrong = [path for path in found if work(path) != real.works[row]]
+        counts.update(false=bool(wrong))
+        false_matches += [(own, path) for path in wrong]
     hindsight = np.quantile(best_non_covers, 0.99, method="lower")
     return {
         "recall": counts["kept"] / max(counts["reported"], 1),
@@ -161,24 +161,15 @@ def recall(library, real, args):
         "lowest_safe_bar": float(hindsight),
         "planted_recall_at_that_bar": np.sum(np.array(cover_scores) > hindsight) / counts["covers"],
         "counts": dict(counts),
+        "false_matches": false_matches,
     }
 
 
-def dropped(library, query, missed):
+def dropped(library, query, missed, threshold):
     """How many of the covers that a search missed would have cleared its threshold if scored."""
     pairs = [(0, n + 1) for n in range(len(missed))]
     scores = score_pairs(library.model, [query, *missed], pairs) if missed else np.zeros(0)
-    lowest = (
-        library.model.null.threshold(thresholds.SEARCH_ERROR / library.count()) + HUBNESS_RANGE[0]
-    )
-    if not (scores >= lowest).any():
-        return 0
-    with (
-        database.snapshot(library.folder) as db,
-        library._matcher(exhaustive=False).cascade(StoredTracks(db)) as cascade,
-    ):
-        (best,) = cascade.score_queries([query])
-    return int((scores >= thresholds.for_search(library.model.null, best)).sum())
+    return int((scores >= threshold).sum())
 
 
 def non_covers(library, real, args):
@@ -215,11 +206,13 @@ def locate(library, real, args):
 
 
 def groups(library, real, args):
-    """On a copy, which has no scores yet. Then ten tracks are added, and it is grouped again."""
+    """On a copy, which has no scores yet. It is searched, gets ten more tracks, and is
+    grouped again."""
     with tempfile.TemporaryDirectory(dir=library.folder.parent) as folder:
         copy = samesong.Library(shutil.copytree(library.folder, folder, dirs_exist_ok=True))
         first = measure([*SAMESONG, "groups", "--library", folder])
         found = [[track.path for track in group.tracks] for group in copy.groups()]
+        searches = {f"grouped_{name}": x for name, x in recall(copy, real, args).items()}
         copy.add_tracks((f"/new/{n}/{n}", synthetic.track(UNSEEN + n)) for n in range(10))
         second = measure([*SAMESONG, "groups", "--library", folder])
     pairs = [pair for paths in found for pair in combinations(paths, 2)]
@@ -233,6 +226,7 @@ def groups(library, real, args):
         "groups_false_pairs": right.count(False),
         "groups_pairs_with_synthetic": sum("/synthetic/" in a + b for a, b in pairs),
         "regroup_seconds": second.seconds,
+        **searches,
     }
 
 
