@@ -30,7 +30,7 @@ REPEATS = 3
 PENALTIES = [(0.5, 0.5), (0.5, 0.7), (0.33, 0.01), (0, 0), (100, 100)]
 LENGTHS = [0, 1, 31, 32, 33, 64, 127, 129, 300, 513, 1000, 1500, 1600, 3000]
 WORKLOADS = [("500", [500], 0.8), ("30 to 1,500", np.arange(30, 1501), 0.5), ("128", [128], 1)]
-LIBRARIES = [(4000, False), (800, True)]  # tracks to group, and whether every pair is scored
+LIBRARIES = [(1200, False), (500, True)]  # tracks to group, and whether every pair is scored
 
 
 def versions(rng, lengths, dimensions):

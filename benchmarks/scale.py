@@ -2,8 +2,8 @@
 
 python benchmarks/scale.py --tracks N [--json] [--covers COVERS80] [--only search locate groups]
 
-With `--performances DIR`, the library takes two performances of the Songbook's train split first,
-and synthetic tracks only when those run out.
+With `--performances DIR`, the library takes the Songbook's performances first, and synthetic tracks
+only when those run out.
 """
 
 import argparse
@@ -48,11 +48,7 @@ def build(library, real, count, performances):
     if library.count() > count or library.count("/real/") != len(real):
         raise SystemExit(f"{library.folder} has too many tracks, or other real ones")
     if performances and library.count() == len(real):
-        songs = large_sets.songbook(performances)
-        songs = songs.only(np.flatnonzero(songs.seen))
-        if len(real) + len(songs) < count:
-            songs += large_sets.songbook(performances, 1, "train")
-        songs = large_sets.without_titles(songs, real.works)
+        songs = large_sets.without_titles(large_sets.songbook(performances), real.works)
         rows = range(min(len(songs), count - len(real)))
         library.add_tracks((f"/songbook/s{songs.works[n]}/{n}", songs.tracks[n]) for n in rows)
     for first in range(library.count(), min(count, MOST_WHOLE), BATCH):

@@ -95,3 +95,16 @@ def likeness(track, other):
         frames = min(len(ours), len(theirs))
         cosines.append(np.sum(ours[:frames] * theirs[:frames]) / frames)
     return min(cosines)
+
+
+def talk(seconds, rate, seed=0):
+    """Like speech, at a level of 1: syllables that glide in pitch, with dips between them."""
+    random, syllables = np.random.default_rng(seed), []
+    while sum(map(len, syllables)) < seconds * rate:
+        count = int(random.uniform(0.12, 0.3) * rate)
+        phase = 2 * np.pi * np.cumsum(np.linspace(*random.uniform(90, 160, 2), count)) / rate
+        weights = random.random(24) ** 2 / np.arange(1, 25) ** 0.7
+        voice = weights @ np.sin(np.outer(np.arange(1, 25), phase)) * np.hanning(count)
+        syllables += [voice, np.zeros(int(random.choice([0.02, 0.08, 0.25]) * rate))]
+    sound = np.concatenate(syllables)[: int(seconds * rate)]
+    return (sound / sound.std()).astype(np.float32)

@@ -26,6 +26,7 @@ PRINTING_JSON = [
     "search x/a.wav",
     "locate x/a.wav",
     "decisions",
+    "works",
     "remove x",
     "evaluate . --method hpcp-qmax --threads 1",
 ]

@@ -75,3 +75,13 @@ def test_blas_gets_its_threads_back_when_the_last_user_leaves():
         assert threads() == 1
         second.__exit__(None, None, None)
         assert threads() == 2
+
+
+def test_a_block_that_kills_its_child_can_have_a_result_of_its_own():
+    blocks = ((number, (number,)) for number in (1, 0, 0, 2, 0, 3))
+    results = workers.run(die_on_zero, blocks, Compute(2), is_long=True, if_dead=lambda n: "dead")
+    assert [result for _, result in results] == [1, "dead", "dead", 2, "dead", 3]
+
+
+def die_on_zero(number, compute):
+    return number or os._exit(1)

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -42,7 +42,7 @@ class Compute:
 
 def run_ahead(
     submit: Callable[[Item], Any], items: Iterable[Item], depth: int
-) -> Iterator[tuple[Item, Any]]:
+) -> Generator[tuple[Item, Any], None, None]:
     """Yield each item with its future, in order, keeping `depth` more of them submitted."""
     running: deque[tuple[Item, Any]] = deque()
     try:

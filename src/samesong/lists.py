@@ -2,7 +2,9 @@
 
 import csv
 import io
+import os
 import re
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
@@ -58,6 +60,26 @@ def read_paths(file: Path) -> list[Line]:
     return [
         Line(file, line.number, path_of(re.sub(r'^"(.*)"$', r"\1", line.text))) for line in lines
     ]
+
+
+def read_files(file: Path) -> list[Path]:
+    """The files of a list of paths.
+
+    A relative one starts from the list's folder, or from the working folder if it is only there.
+    """
+    places = ((located(file.parent, p.text), located(Path(), p.text)) for p in read_paths(file))
+    return [next(filter(os.path.exists, both), both[0]) for both in places]
+
+
+def located(folder: Path, path: str) -> Path:
+    """Find a path on disk, trying Windows separators and both Unicode forms of accents.
+
+    The list may have been written on Windows, or on macOS, which decomposes accented letters.
+    """
+    slashed = path.replace("\\", "/")
+    forms = [path, slashed, *(unicodedata.normalize(form, slashed) for form in ("NFC", "NFD"))]
+    # `Path.exists` would raise for a name that is too long, or in a folder that cannot be read.
+    return next(filter(os.path.exists, map(folder.joinpath, forms)), folder / slashed)
 
 
 def path_of(location: str) -> str:

@@ -12,7 +12,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from samesong.audio import Audio
 from samesong.cli import playlists
+from samesong.errors import InputError
 from samesong.library import Entry, Played
 from tests import sounds
 
@@ -213,3 +215,23 @@ def test_completion_in_bash():
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     output = subprocess.check_output(["bash", "-c", script], env=os.environ | {"PATH": path})
     assert output.split() == [b"--no-save", b"--no-lyrics"]
+
+
+def test_locate_splits_a_mix_into_tagged_files(stocked, songs, music, run):
+    parts = [np.concatenate(list(Audio(songs / f"{name}.wav"))) for name in ("syne", "joy-a")]
+    mix = sounds.write(music / 'a "mix".mp3', np.concatenate(parts), codec="libmp3lame")
+    for suffix in ("", " (2)"):
+        rows = json.loads(run("locate", mix, "--split", music / "out", "--json").stdout)["segments"]
+        names = [f"01 syne{suffix}.mp3", f"02 joy-a{suffix}.mp3"]
+        assert [row["file"] for row in rows] == [str(music / "out" / name) for name in names]
+    assert stocked.describe(rows[1]["file"]).tags == {"title": "joy-a"}
+    assert Path(stocked.search(rows[1]["file"])[0].path).stem == "joy-a"
+    assert "cannot name a file" in run("locate", mix, "--cue", status=1).stderr
+
+
+def test_a_cue_sheet_refuses_more_tracks_than_it_can_number():
+    entry = Entry("id", "/m/song.mp3", 40, None, None, 1, "id", 1)
+    setlist = [Played(40 * n, 40 * n + 40, 9, entry) for n in range(110)]
+    assert "TRACK 99 AUDIO" in playlists.cue(Path("/m/live.mp3"), 99 * 40, setlist[:99])
+    with pytest.raises(InputError, match="holds 99 tracks, and this needs 110"):
+        playlists.cue(Path("/m/live.mp3"), 110 * 40, setlist)

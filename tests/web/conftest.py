@@ -79,8 +79,8 @@ def start(library, scratch):
     pytest.importorskip("fastapi")
     from samesong.web.server import Server
 
-    def started(host="127.0.0.1", names=(), megabytes=10):
-        server = Server(library, host=host, port=0, names=names, megabytes=megabytes)
+    def started(host="127.0.0.1", names=(), megabytes=10, queue=32):
+        server = Server(library, host=host, port=0, names=names, megabytes=megabytes, queue=queue)
         thread = threading.Thread(target=server.run)
         thread.start()
         stack.callback(thread.join)

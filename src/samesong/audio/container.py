@@ -45,7 +45,7 @@ class Link:
         return container
 
     def tags(self, container: InputContainer) -> dict[str, str]:
-        """Artist and title, from the link's open container and from the whole file's ID3 tags."""
+        """The tags, from the link's open container and from the whole file's ID3 tags."""
         return tags.read(container, self._file)
 
     def read(self, size: int) -> bytes:
@@ -80,6 +80,12 @@ def opened(path: str) -> Iterator[list[Link]]:
         raise AudioError(path, "not audio in a known format") from error
     except OSError as error:
         raise AudioError(path, f"cannot be read: {error.strerror}") from error
+
+
+def tags_of(path: str) -> dict[str, str]:
+    """A file's tags, with no sound decoded."""
+    with opened(path) as (link, *_), link.open() as container:
+        return link.tags(container)
 
 
 def lasts(link: Link, seconds: float) -> bool:

@@ -21,6 +21,7 @@ from samesong.cli import (
     remove,
     search,
     serve,
+    works,
 )
 
 COMMANDS = [
@@ -30,6 +31,7 @@ COMMANDS = [
     add.add,
     search.search,
     locate.locate,
+    works.works,
     serve.serve,
     listing.list,
     remove.remove,

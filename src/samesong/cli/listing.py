@@ -16,7 +16,7 @@ from samesong.matching.match import clock
 if TYPE_CHECKING:
     from samesong.library import Library
 
-COLUMNS = ("id", "path", "duration", "artist", "title", "recording", "missing", "damage")
+COLUMNS = ("id", "path", "duration", "artist", "title", "recording", "missing", "damage", "work")
 
 
 @command
@@ -35,7 +35,10 @@ def list(words: tuple[str, ...], missing: bool, form: str, library: "Library") -
     elif form == "csv":
         print_csv(COLUMNS, (entry.to_json() for entry in entries))
     elif entries:
-        rows = [[e.id, clock(e.duration), near(e.path), tags(e), known_faults(e)] for e in entries]
-        print_table(["Id", "Length>", "Path", "Song", "File"], rows)
+        rows = [
+            [e.id, clock(e.duration), near(e.path), tags(e), e.work or "", known_faults(e)]
+            for e in entries
+        ]
+        print_table(["Id", "Length>", "Path", "Song", "Work", "File"], rows)
     else:
         say(f"No {'such ' * (missing or bool(words))}tracks in the library in {library.folder}.")

@@ -21,6 +21,7 @@ TABLE = click.Path(exists=True, dir_okay=False, path_type=Path)
 OUTPUT = click.Path(dir_okay=False, path_type=Path)
 FORMATS = {
     "json": "Print one JSON document.",
+    "jsonl": "Print one line of JSON for each file, as it is finished.",
     "csv": "Print a CSV table.",
     "m3u": "Print an M3U playlist.",
     "cue": "Print a CUE sheet, to keep beside the file.",

@@ -1,6 +1,7 @@
 """Results on standard output: tables for people, JSON and CSV for programs."""
 
 import csv
+import io
 import json
 import os
 import sys
@@ -23,12 +24,17 @@ def print_json(document: Mapping[str, Any]) -> None:
 
 
 def print_csv(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(columns)
-    writer.writerows([_cell(row[column]) for column in columns] for row in rows)
+    sys.stdout.write(csv_text([columns]))
+    sys.stdout.writelines(csv_text([[row[column] for column in columns]]) for row in rows)
 
 
-def _cell(value: Any) -> Any:
+def csv_text(rows: Iterable[Iterable[Any]]) -> str:
+    """Each row is one line, since no cell keeps a control character."""
+    csv.writer(text := io.StringIO(), lineterminator="\n").writerows(map(csv_cell, r) for r in rows)
+    return text.getvalue()
+
+
+def csv_cell(value: Any) -> Any:
     """A spreadsheet takes text that starts like a formula for one, unless an apostrophe leads."""
     if not isinstance(value, str):
         return value

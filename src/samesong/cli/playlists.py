@@ -12,8 +12,9 @@ if TYPE_CHECKING:
     from samesong.library import Group, Played
 
 CUE_FRAMES = 75  # a second
+CUE_TRACKS = 99
 UNNAMED_SECONDS = 60  # a longer gap between two songs is a track of its own
-NAME_BYTES = 120  # of a title in a playlist's file name
+NAME_BYTES = 120  # of a title in a file's name
 
 
 def m3u(groups: Sequence["Group"]) -> str:
@@ -35,17 +36,36 @@ def prepare_folder(folder: Path) -> None:
 
 def write_playlists(groups: Sequence["Group"], folder: Path) -> None:
     for number, group in enumerate(groups, start=1):
-        title = re.sub(r"[^\w'(),&-]+", " ", group.name)
-        title = title.encode()[:NAME_BYTES].decode(errors="ignore")
-        name = f"{number:0{len(str(len(groups)))}} {title.strip()}".strip()
+        name = numbered(number, len(groups), group.name)
         (folder / f"{name}.m3u8").write_text(m3u([group]), "utf-8", "surrogateescape")
+
+
+def numbered(number: int, count: int, title: str) -> str:
+    """A file's name, less its suffix, that sorts in order and is safe whatever the title holds."""
+    title = re.sub(r"[^\w'(),&-]+", " ", title).encode()[:NAME_BYTES].decode(errors="ignore")
+    return f"{number:0{len(str(count))}} {title.strip()}".strip()
+
+
+def check_cue_name(recording: Path) -> None:
+    """A sheet names its file in double quotes, and has no way to escape anything."""
+    if '"' in recording.name or printable(recording.name) != recording.name:
+        raise InputError(
+            f"{recording}: a CUE sheet cannot name a file with a double quote or a control "
+            "character: rename the file"
+        )
 
 
 def cue(recording: Path, duration: float, setlist: Sequence["Played"]) -> str:
     """A sheet to keep beside the recording. A stretch with no known song is an untitled track."""
     kind = {".mp3": "MP3", ".aif": "AIFF", ".aiff": "AIFF"}.get(recording.suffix.lower(), "WAVE")
-    lines = [f'FILE "{printable(recording.name)}" {kind}']
-    for number, (start, song) in enumerate(_cue_tracks(duration, setlist), start=1):
+    tracks = list(_cue_tracks(duration, setlist))
+    if len(tracks) > CUE_TRACKS:
+        raise InputError(
+            f"{recording}: a CUE sheet holds {CUE_TRACKS} tracks, and this needs {len(tracks)}: "
+            "use --csv or --split"
+        )
+    lines = [f'FILE "{recording.name}" {kind}']
+    for number, (start, song) in enumerate(tracks, start=1):
         lines.append(f"  TRACK {number:02} AUDIO")
         if song:
             lines.append(f"    TITLE {_quoted(song.track.title or Path(song.path).stem)}")

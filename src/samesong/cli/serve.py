@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 HOST = "127.0.0.1"
 PORT = 7263  # SAME on a telephone
 UPLOAD_MEGABYTES = 2000  # three hours of FLAC
+QUEUE = 32
 
 
 @command
@@ -50,16 +51,22 @@ UPLOAD_MEGABYTES = 2000  # three hours of FLAC
     metavar="MB",
     help="Refuse larger uploads.",
 )
+@click.option(
+    "--queue",
+    type=click.IntRange(0),
+    default=QUEUE,
+    show_default=True,
+    metavar="N",
+    help="Uploads and jobs that may wait for a core. More are refused with 503.",
+)
 @click.option("--no-open", "headless", is_flag=True, help="Do not open the page in a browser.")
 @library_options
-def serve(
-    port: int, host: str, names: Sequence[str], megabytes: int, headless: bool, library: "Library"
-) -> None:
+def serve(library: "Library", **options: Any) -> None:
     """See and hear the library in a browser, or query it over HTTP.
 
     The token is $SAMESONG_TOKEN, or else a new one at each start.
     """
-    show(library, port=port, host=host, names=names, megabytes=megabytes, headless=headless)
+    show(library, **options)
 
 
 def show(
@@ -69,12 +76,13 @@ def show(
     host: str = HOST,
     names: Sequence[str] = (),
     megabytes: int = UPLOAD_MEGABYTES,
+    queue: int = QUEUE,
     headless: bool = False,
 ) -> None:
     """Serve a library until Ctrl-C."""
     from samesong.web.server import Server
 
-    server = Server(library, host=host, port=port, names=names, megabytes=megabytes)
+    server = Server(library, host=host, port=port, names=names, megabytes=megabytes, queue=queue)
     server.stop_on_signals()
     say(f"Serving {library.folder} at {server.page}")
     needs_token = server.url == server.token_url

@@ -47,6 +47,18 @@ def reporting() -> Iterator[None]:
         yield
 
 
+@contextmanager
+def above_bars() -> Iterator[None]:
+    """Take the bars away while results are printed to the terminal that shows them."""
+    is_shown = sys.stdout.isatty() and sys.stderr.isatty() and _display().tasks
+    if is_shown:
+        _display().stop()
+    yield
+    if is_shown:
+        _display().start()
+
+
+@functools.cache
 def _display() -> "Progress":
     from rich import progress as bars
     from rich.console import Console

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from samesong.audio import Audio, Source
 from samesong.audio.stream import warn
@@ -11,7 +13,8 @@ from samesong.compute import Compute
 from samesong.descriptors import chroma, registry
 from samesong.descriptors.envelopes import EnvelopeFollower
 from samesong.descriptors.fingerprint import Fingerprinter
-from samesong.descriptors.spectrum import spectra
+from samesong.descriptors.spectrogram import Spectrogram, encode
+from samesong.descriptors.spectrum import Spectrum, spectra
 from samesong.descriptors.track import DEFAULT_DESCRIPTORS, Track
 from samesong.errors import AudioError
 from samesong.lyrics import Lyrics, listener_for
@@ -27,6 +30,7 @@ def describe(
     descriptors: Sequence[str] = DEFAULT_DESCRIPTORS,
     lyrics: Lyrics = False,
     compute: Compute | None = None,
+    spectrogram: bool = False,
 ) -> Track:
     """Analyse one recording.
 
@@ -43,6 +47,9 @@ def describe(
     compute
         Where the work runs, transcription included. With more than one thread, the file is decoded
         on one core and analysed on another.
+    spectrogram
+        Whether to keep the spectrogram too, at 1 MB a minute. A query needs it to be recognised as
+        a master at another pitch, or behind speech.
 
     Returns
     -------
@@ -57,7 +64,7 @@ def describe(
     """
     listener = listener_for(lyrics, compute)
     audio = Audio(source, overlap=(compute or Compute()).cores > 1)
-    track = analyse(audio, descriptors)
+    track = analyse(audio, descriptors, spectrogram=spectrogram)
     warn(audio.name, track.warning)
     return replace(track, words=listener.hear(source, track.duration)) if listener else track
 
@@ -70,36 +77,54 @@ def attempt(audio: Audio, descriptors: Sequence[str]) -> Track | AudioError:
         return AudioError(error.path, error.reason)  # without the traceback, which holds arrays
 
 
-def analyse(audio: Audio, descriptors: Sequence[str]) -> Track:
+def analyse(audio: Audio, descriptors: Sequence[str], *, spectrogram: bool = False) -> Track:
     """Compute a `Track` without lyrics. Any warning is stored in the track and not logged."""
-    # HPCP is always computed, since the tuning of every descriptor is estimated from it.
-    profiles = {name: registry.start(name) for name in ("hpcp", *descriptors)}
-    fingerprinter, follower = Fingerprinter(), EnvelopeFollower()
-    peaks = []
+    analyser, follower = Analyser(descriptors, spectrogram=spectrogram), EnvelopeFollower()
     for spectrum in spectra(audio):
-        audible = spectrum.magnitudes[:, 3:]  # skip the lowest bins, which hold any DC offset
-        peaks.append(chroma.by_step(audible.max(axis=1)) / chroma.STEP_HOPS)
-        fingerprinter.add(spectrum)
+        analyser.add(spectrum)
         follower.add(spectrum)
-        for profile in profiles.values():
-            profile.add(spectrum)
     if audio.duration < MIN_SECONDS:
         raise audio.refusal(f"too short: under {MIN_SECONDS} seconds")
-    levels = np.concatenate(peaks, dtype=np.float32)
-    loud = chroma.loud(levels)
-    sounding = levels > SILENT_STEP * loud
-    if loud < SILENT_TRACK or sounding.sum() * chroma.STEP_SECONDS < 1:
+    if not (track := analyser.finish(audio.duration)):
         raise audio.refusal("silent")
-    conditions = chroma.Conditions(
-        chroma.tuning(profiles["hpcp"].folded() * sounding[:, None]), sounding
-    )
     assert audio.quality is not None
-    return Track(
-        {name: profiles[name].finish(conditions) for name in descriptors},
-        audio.duration,
-        tags=audio.tags,
-        warning=audio.warning,
-        fingerprint=fingerprinter.finish(),
-        envelopes=follower.finish(audio.treble, audio.quality.spectrum),
-        quality=audio.quality,
+    envelopes = follower.finish(audio.treble, audio.quality.spectrum)
+    return replace(
+        track, tags=audio.tags, warning=audio.warning, envelopes=envelopes, quality=audio.quality
     )
+
+
+class Analyser:
+    """Accumulates descriptors and a fingerprint: `add` each `Spectrum` in order, then `finish`."""
+
+    def __init__(self, descriptors: Sequence[str], *, spectrogram: bool) -> None:
+        # HPCP is always computed, since the tuning of every descriptor is estimated from it.
+        self._profiles = {name: registry.start(name) for name in ("hpcp", *descriptors)}
+        self._names, self._fingerprinter = descriptors, Fingerprinter()
+        self._peaks: list[NDArray[np.floating[Any]]] = []
+        self._codes: list[NDArray[np.uint8]] | None = [] if spectrogram else None
+
+    def add(self, spectrum: Spectrum) -> None:
+        audible = spectrum.magnitudes[:, 3:]  # skip the lowest bins, which hold any DC offset
+        self._peaks.append(chroma.by_step(audible.max(axis=1)) / chroma.STEP_HOPS)
+        self._fingerprinter.add(spectrum)
+        for profile in self._profiles.values():
+            profile.add(spectrum)
+        if self._codes is not None:
+            self._codes.append(encode(spectrum.magnitudes))
+
+    def finish(self, duration: float) -> Track | None:
+        """None if the sound is silent."""
+        levels = np.concatenate(self._peaks, dtype=np.float32)
+        loud = chroma.loud(levels)
+        sounding = levels > SILENT_STEP * loud
+        if loud < SILENT_TRACK or sounding.sum() * chroma.STEP_SECONDS < 1:
+            return None
+        tuning = chroma.tuning(self._profiles["hpcp"].folded() * sounding[:, None])
+        conditions = chroma.Conditions(tuning, sounding)
+        return Track(
+            {name: self._profiles[name].finish(conditions) for name in self._names},
+            duration,
+            fingerprint=self._fingerprinter.finish(),
+            spectrogram=Spectrogram(np.concatenate(self._codes)) if self._codes else None,
+        )

@@ -20,6 +20,7 @@ STEP_HOPS = round(FINGERPRINT_SECONDS / HOP_SECONDS)
 # bass, and survives sampling at 8 kHz.
 _HERTZ = np.geomspace(550, 3800, FINGERPRINT_BANDS + 1) - 400
 _EDGES = np.rint(_HERTZ * WINDOW / RATE).astype(np.intp)
+EDGE_HERTZ = (_EDGES - 0.5) * RATE / WINDOW  # as they fall between the Fourier bins
 _TAPER = np.hanning(4 * STEP_HOPS + 2)[1:-1].astype(np.float32)
 _MARGIN = np.zeros(((len(_TAPER) - STEP_HOPS) // 2, FINGERPRINT_BANDS), np.float32)
 

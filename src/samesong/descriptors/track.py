@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from samesong.audio.quality import Quality
+from samesong.descriptors.spectrogram import Spectrogram
 from samesong.errors import InputError
 from samesong.lyrics import Words
 
@@ -112,7 +113,7 @@ class Track:
     duration
         The length of the recording in seconds.
     tags
-        The file's "artist" and "title", if it has them.
+        The file's "artist", "title" and "work", if it has them.
     warning
         A description of the damage to the file, or None.
     fingerprint : shape (steps, FINGERPRINT_BANDS)
@@ -124,6 +125,9 @@ class Track:
         unless it was measured from audio.
     words
         The hashed n-grams of the lyrics, or None if they were not transcribed.
+    spectrogram
+        What a query needs to be recognised at another pitch or behind speech. It is None unless it
+        was asked for, and is never stored.
     """
 
     descriptors: Mapping[str, Chromagram]
@@ -136,6 +140,7 @@ class Track:
     envelopes: Envelopes | None = field(default=None, kw_only=True)
     quality: Quality | None = field(default=None, kw_only=True)
     words: Words | None = field(default=None, kw_only=True)
+    spectrogram: Spectrogram | None = field(default=None, kw_only=True)
 
     @property
     def hpcp(self) -> NDArray[np.float32]:

@@ -11,14 +11,17 @@ from samesong.library.decisions.records import Decision
 from samesong.library.ingest.adding import Added
 from samesong.library.ingest.scanning import PassedOver
 from samesong.library.library import Library
+from samesong.library.query.disagreements import Disagreement
 from samesong.library.query.group_results import Container, Group, Groups, Member
 from samesong.library.query.played import Played
+from samesong.library.query.searched import Searched
 from samesong.library.store.entries import Entry
 
 __all__ = [
     "Added",
     "Container",
     "Decision",
+    "Disagreement",
     "Entry",
     "Group",
     "Groups",
@@ -27,5 +30,6 @@ __all__ = [
     "PassedOver",
     "Played",
     "Report",
+    "Searched",
     "Skipped",
 ]

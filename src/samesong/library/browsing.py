@@ -16,8 +16,15 @@ from samesong.library.library import Library
 from samesong.library.query.copy_marks import Marker
 from samesong.library.query.group_files import marked_again
 from samesong.library.query.group_results import Container, Group
-from samesong.library.store import change_detection, entries, filters, recordings
-from samesong.library.store.database import opened
+from samesong.library.store import (
+    change_detection,
+    entries,
+    filters,
+    identity,
+    own_works,
+    recordings,
+)
+from samesong.library.store.database import opened, transaction
 from samesong.library.store.entries import Entry, within_reach
 
 Item = TypeVar("Item")
@@ -113,6 +120,19 @@ class Browser:
     def entry(self, name: str) -> Entry:
         """Return the entry with an id or path, preferring one whose file is intact."""
         return within_reach(self.library.find(name))
+
+    def with_id(self, name: str) -> list[Entry]:
+        """Return the entries that show this id. Unlike `Library.find`, it takes none for a path."""
+        with opened(self.library.folder) as db:
+            return entries.select(db, "own_id = ?", name) or entries.select(
+                db, "id = ? AND own_id IS NULL", name
+            )
+
+    def file_under(self, files: Iterable[Entry], work: str | None) -> None:
+        """Give these entries a work id, unless that is None."""
+        if work := own_works.checked(work):
+            with opened(self.library.folder) as db, transaction(db):
+                own_works.give(db, {identity.target(entry.path): work for entry in files})
 
     def holding(self, track: Track) -> Entry | None:
         """Return an entry of the recording that has exactly this track's descriptors, if any."""

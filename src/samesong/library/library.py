@@ -3,13 +3,13 @@
 import hashlib
 import logging
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from sqlite3 import Connection
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from samesong.compute import Compute
 from samesong.descriptors import Track
@@ -20,11 +20,13 @@ from samesong.library.decisions import records
 from samesong.library.decisions.records import Subject
 from samesong.library.ingest import adding, scanning, transcription
 from samesong.library.ingest.file_entries import EntryWriter, content_of
-from samesong.library.query import describing
+from samesong.library.query import describing, disagreements
+from samesong.library.query.disagreements import Disagreement
 from samesong.library.query.group_files import unmeasured_copies
 from samesong.library.query.group_results import Groups
 from samesong.library.query.played import Played
-from samesong.library.store import database, entries, identity, lyric_index
+from samesong.library.query.searched import Searched
+from samesong.library.store import database, entries, identity, lyric_index, own_works
 from samesong.library.store.database import opened, snapshot, transaction
 from samesong.library.store.entries import Entry
 from samesong.library.store.identity import PathLike
@@ -43,6 +45,7 @@ if TYPE_CHECKING:
     from samesong.matching.scoring.model import ScoreModel
 
 Paths = PathLike | Iterable[PathLike]
+Value = TypeVar("Value")
 
 
 class Library:
@@ -123,7 +126,12 @@ class Library:
 
         return self._model or default_model()
 
-    def add(self, *paths: Paths, ids: Mapping[PathLike, str] | None = None) -> adding.Added:
+    def add(
+        self,
+        *paths: Paths,
+        ids: Mapping[PathLike, str] | None = None,
+        works: Mapping[PathLike, str | None] | None = None,
+    ) -> adding.Added:
         """Analyse audio files and store their descriptors.
 
         Files that the library already knows, even under another path, are not analysed again. Each
@@ -138,6 +146,8 @@ class Library:
             Files and folders, or iterables of them. Folders are searched recursively.
         ids
             Your own id for each of some files, by path. These files are added too.
+        works
+            The same for the id of each file's work, which overrules its tags. None takes one away.
 
         Returns
         -------
@@ -152,20 +162,31 @@ class Library:
         UnavailableError
             If lyrics are needed and the Whisper model cannot be loaded.
         """
-        own_ids = {identity.target(path): _checked(name) for path, name in (ids or {}).items()}
-        scan = scanning.scan(_flat([*paths, ids or ()]), own_ids)
+        own_ids, filed = _by_target(ids, _checked), _by_target(works, own_works.checked)
+        scan = scanning.scan(_flat([*paths, ids or (), works or ()]), own_ids)
         with opened(self.folder, create=bool(scan.files)) as db:
             transcription.remember(db, self.lyrics, self.compute)
             added = adding.add(db, scan, own_ids, self.compute)
+            failed = {identity.target(file.path) for file in added.skipped}
+            if filed := {target: work for target, work in filed.items() if target not in failed}:
+                with transaction(db):
+                    own_works.give(db, filed)
             if added.added:
                 self._update_index(db)
             among = None if self.lyrics else scan.files
             return added.after(transcription.transcribe(db, among, self.lyrics, self.compute))
 
-    def add_tracks(self, tracks: Iterable[tuple[PathLike, Track]]) -> None:
+    def add_tracks(
+        self,
+        tracks: Iterable[tuple[PathLike, Track]],
+        *,
+        ids: Mapping[PathLike, str] | None = None,
+        works: Mapping[PathLike, str | None] | None = None,
+    ) -> None:
         """Add tracks that are already analysed, given as (path, track) pairs.
 
-        The paths need not exist. Either all of the tracks are added or none is.
+        The paths need not exist. Either all of the tracks are added or none is. `ids` and `works`
+        are as for `add`.
 
         Raises
         ------
@@ -174,6 +195,7 @@ class Library:
         AudioError
             If a path already has one of your own ids, and the track is a different sound.
         """
+        own_ids, filed = _by_target(ids, _checked), _by_target(works, own_works.checked)
         with opened(self.folder, create=True) as db:
             with transaction(db):
                 writer = EntryWriter(db)
@@ -181,9 +203,10 @@ class Library:
                     check_comparable(track, os.fsdecode(path))
                     absent = identity.File(identity.absolute(path), identity.target(path))
                     file = identity.look_at(path) or absent
-                    writer.keep(file, track, content_of(file, track))
+                    writer.keep(file, track, content_of(file, track), own_ids.get(file.target))
                     if track.words is not None:
                         lyric_index.store(db, digest_for(track), track.words)
+                own_works.give(db, filed)
             self._update_index(db)
 
     def remove(self, *names: Paths, missing: bool = False) -> list[Entry]:
@@ -212,7 +235,8 @@ class Library:
             found = [entry for name in wanted for entry in entries.named(db, name, folders=True)]
             # Look for the files before taking the write lock, since a drive may be slow to answer.
             if missing:
-                found = [e for e in (found if names else entries.select(db)) if e.missing]
+                found = found if names else entries.select(db)
+                found = [e for e in found if e.missing and not entries.is_uploaded(e)]
             with transaction(db):
                 entries.remove(db, found)
             self._memory.after_removing(db, len(found))
@@ -242,12 +266,12 @@ class Library:
         with opened(self.folder) as db:
             return entries.named(db, name)
 
-    def describe(self, source: "Source | Track | Entry") -> Track:
+    def describe(self, source: "Source | Track | Entry", *, spectrogram: bool = False) -> Track:
         """Return the descriptors of an entry or of any audio, without adding it.
 
         Stored descriptors are reused if the library has them. If it uses lyrics, the track has
         those too; audio is transcribed if need be, but an `Entry` is not. A `Track` is returned as
-        it is.
+        it is. `spectrogram` is as for `samesong.describe`, but stored descriptors have none.
 
         Raises
         ------
@@ -259,7 +283,7 @@ class Library:
             If lyrics are needed and the Whisper model cannot be loaded.
         """
         with opened(self.folder) as db:
-            return describing.describe(db, source, self.lyrics, self.compute)
+            return describing.describe(db, source, self.lyrics, self.compute, spectrogram)
 
     def search(
         self,
@@ -285,7 +309,7 @@ class Library:
         Returns
         -------
         list of Match
-            One for each matching file, best first, with copies of the query's own recording before
+            One for each matching file, best first, with the query's own performance before other
             versions. Decisions made with `confirm` and `reject` overrule the verdicts.
 
         Raises
@@ -295,13 +319,34 @@ class Library:
         """
         from samesong.library.query.search import search
 
-        if top < 1:
-            raise InputError(f"top must be at least 1, not {top}")
+        _check_top(top)
         # Analyse the query first, since SQLite cannot empty its write-ahead log while a snapshot is
         # open.
-        query = self.describe(source)
+        query = self.describe(source, spectrogram=True)
         with snapshot(self.folder) as db:
             return search(db, query, top, keep_unrelated, self._matcher(exhaustive))
+
+    def search_files(
+        self,
+        *paths: Paths,
+        top: int = 10,
+        keep_unrelated: bool = False,
+        exhaustive: bool = False,
+    ) -> Generator[Searched, None, None]:
+        """Search for each of many files, on every core, and yield the results in order.
+
+        `paths` are files and folders, or iterables of them, and the options are those of `search`.
+        Every file gets one result, even if it is missing or cannot be used. Closing the generator
+        stops the work.
+        """
+        from samesong.library.query import batch
+
+        _check_top(top)
+        options = {"top": top, "keep_unrelated": keep_unrelated, "exhaustive": exhaustive}
+        reopen = partial(Library, self.folder, lyrics=self.lyrics)
+        is_plain = self._given_index is None and self._model is None  # another process lacks those
+        files = batch.queries(_flat(paths))
+        return batch.each(self, reopen if is_plain else None, files, options, self.compute)
 
     def locate(self, source: "Source | Track", *, exhaustive: bool = False) -> list[Played]:
         """Find which of the library's songs a long recording, such as a concert, plays and when.
@@ -321,7 +366,7 @@ class Library:
         """
         from samesong.library.query.locate import locate
 
-        recording = self.describe(source)
+        recording = self.describe(source, spectrogram=True)
         with snapshot(self.folder) as db:
             return locate(db, recording, self._matcher(exhaustive))
 
@@ -401,6 +446,10 @@ class Library:
                 added = added.after(
                     adding.add(db, scanning.scan(unmeasured), {}, self.compute).skipped
                 )
+
+    def disagreements(self) -> list[Disagreement]:
+        """Group the whole library by sound, and list where its work ids disagree with that."""
+        return disagreements.find(self.groups(), self.tracks())
 
     def pending(self) -> int:
         """Count the pairs of recordings that `groups()` has yet to compare."""
@@ -505,6 +554,17 @@ def _flat(paths: Iterable[Paths]) -> list[PathLike]:
 def _scope_name(roots: Iterable[PathLike]) -> bytes:
     """Hash a set of paths, in any order, to the name of their scope in the neighbour cache."""
     return hashlib.sha256(b"\0".join(sorted(map(identity.target, roots)))).digest()
+
+
+def _by_target(
+    given: Mapping[PathLike, Value] | None, check: Callable[[Value], Value]
+) -> dict[bytes, Value]:
+    return {identity.target(path): check(value) for path, value in (given or {}).items()}
+
+
+def _check_top(top: int) -> None:
+    if top < 1:
+        raise InputError(f"top must be at least 1, not {top}")
 
 
 def _checked(own_id: str) -> str:

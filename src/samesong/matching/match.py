@@ -16,6 +16,10 @@ class Span:
     query: tuple[float, float]
     reference: tuple[float, float]
 
+    def later(self, seconds: float) -> "Span":
+        """The span in a longer recording, in which the query begins at these seconds."""
+        return Span((self.query[0] + seconds, self.query[1] + seconds), self.reference)
+
     def __str__(self) -> str:
         return " matches ".join("-".join(map(clock, ends)) for ends in (self.query, self.reference))
 
@@ -56,6 +60,14 @@ class Match:
     key_change
         If only one of the two changes key, the last span lies in another key than the others:
         there the query is this many semitones higher still. Otherwise 0.
+    same_performance
+        Whether the query holds the reference's very performance: as a copy, or else faster, slower,
+        at another pitch, filtered or talked over. Only a copy is `same-recording`.
+    cents
+        For the same performance, how far the query lies above the reference, in hundredths of a
+        semitone. `tempo` is then exact too. Otherwise None.
+    work
+        The id of the reference's work, if a library has one for it.
     damage
         A warning about the reference's file, if it is damaged.
     missing, changed
@@ -79,6 +91,9 @@ class Match:
     via: str | None = None
     via_id: str | None = None
     key_change: int = 0
+    same_performance: bool = False
+    cents: int | None = None
+    work: str | None = None
 
     @property
     def matched(self) -> tuple[str, ...]:
@@ -102,11 +117,11 @@ class Match:
         through = [f"through {self.via}"] * bool(self.via)
         if through and not self.spans:
             return f"no clear passage in common, but connected {through[0]}"
-        steps, faster = abs(self.semitones), round(100 * abs(self.tempo - 1))
-        key = f"{steps} semitone{'s' * (steps > 1)} {'higher' if self.semitones > 0 else 'lower'}"
-        pace = f"{faster}% {'faster' if self.tempo > 1 else 'slower'}"
         spans = sorted(self.spans[:SPOKEN_SPANS], key=lambda span: span.query)
-        words = [key if steps else "same key", pace if faster else "same tempo"]
+        is_altered = self.same_performance and self.verdict == "version"
+        words = ["the same performance"] * is_altered + [
+            key_and_tempo(self.semitones, self.cents, self.tempo)
+        ]
         change = ["one of them changes key"] * bool(self.key_change)
         music = ", ".join([*words, *map(str, spans), *change, *(f"connected {t}" for t in through)])
         if self.words is None:
@@ -136,7 +151,24 @@ class Match:
             "probability": round(self.probability, 4),
             "via": self.via and {"id": self.via_id, "path": self.via},
             "key_change": self.key_change,
+            "same_performance": self.same_performance,
+            "cents": self.cents,
+            "work": self.work,
         }
+
+
+def key_and_tempo(semitones: int, cents: int | None, tempo: float) -> str:
+    """For example "2 semitones higher, 12% faster", or more exactly if the `cents` are known."""
+    steps, unit = (semitones, "semitone") if cents is None else (cents, "cent")
+    faster = round(100 * abs(tempo - 1), None if cents is None else 1)
+    key = f"{abs(steps)} {unit}{'s' * (abs(steps) > 1)} {'higher' if steps > 0 else 'lower'}"
+    pace = f"{faster:g}% {'faster' if tempo > 1 else 'slower'}"
+    return f"{key if steps else 'same key'}, {pace if faster else 'same tempo'}"
+
+
+def nearest_semitones(cents: int) -> int:
+    """From −5 to 6, as a match's `semitones` are."""
+    return (round(cents / 100) + 5) % 12 - 5
 
 
 def clock(seconds: float) -> str:

@@ -2,5 +2,5 @@
 
 from samesong.extras import require
 
-for _module in ("fastapi", "python_multipart", "uvicorn"):
+for _module in ("fastapi", "prometheus_client", "python_multipart", "uvicorn"):
     require(_module, extra="web")

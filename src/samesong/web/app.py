@@ -12,9 +12,10 @@ from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 
 from samesong.errors import AudioError, InputError, SamesongError
-from samesong.web import library_routes, query_routes, schemas
+from samesong.web import library_routes, query_routes, schemas, service_routes
 from samesong.web.guard import Guard, Policy
 from samesong.web.routing import Json
+from samesong.web.service import Metered
 from samesong.web.validation import check_request
 from samesong.web.workspace import UnknownError, Workspace
 
@@ -49,11 +50,12 @@ def create(workspace: Workspace, policy: Policy) -> Guard:
     )
     api.include_router(query_routes.router)
     api.include_router(library_routes.router)
+    api.include_router(service_routes.router)
     app.include_router(api)
     mimetypes.add_type("text/javascript", ".js")  # Windows's registry may say otherwise
     app.mount("/static", StaticFiles(directory=STATIC))
     app.add_route("/", _page, include_in_schema=False)
-    return Guard(app, policy)
+    return Guard(Metered(app, workspace.service), policy)
 
 
 async def _page(request: Request) -> FileResponse:

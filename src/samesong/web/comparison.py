@@ -10,18 +10,14 @@ from numpy.typing import NDArray
 
 from samesong.descriptors import Track
 from samesong.descriptors.track import (
-    ENVELOPE_SECONDS,
     FINGERPRINT_DECIBELS,
-    FINGERPRINT_SECONDS,
-    Envelopes,
 )
-from samesong.matching import Span
 from samesong.matching.features.paths import Cells
 from samesong.matching.pair import verdict
 from samesong.matching.pair.evidence import Evidence
 from samesong.matching.scoring import thresholds
 from samesong.matching.scoring.model import ScoreModel
-from samesong.matching.tracks.segments import Segment, cut
+from samesong.matching.tracks.segments import Segment, excerpt
 from samesong.web.jobs import Document
 
 STEADYING = 13  # cells averaged along a path: about four seconds
@@ -37,14 +33,11 @@ def compare(
     threshold: float | None,
 ) -> Document:
     """`within` picks a passage of the query, such as one song of a concert."""
-    segment = _passage(query, *within) if within else Segment(query, 0.0)
-    judgement = verdict.judge(segment.track, reference, model, threshold)
+    segment = excerpt(query, *within) if within else Segment(query, 0.0)
+    judgement = verdict.judge_through_speech(segment.track, reference, model, threshold)
     evidence, start = judgement.evidence, segment.start
     evidence = replace(evidence, query=replace(evidence.query, start=evidence.query.start + start))
-    spans = tuple(
-        Span((span.query[0] + start, span.query[1] + start), span.reference)
-        for span in judgement.match.spans
-    )
+    spans = tuple(span.later(start) for span in judgement.match.spans)
     match = replace(judgement.match, spans=spans)
     if match.verdict in ("same-recording", "same-words"):  # one has an exact span, and one none
         paths = [np.column_stack([span.query, span.reference]).tolist() for span in spans]
@@ -57,20 +50,6 @@ def compare(
         "paths": paths,
         "outlines": {"query": _outline(query), "reference": _outline(reference)},
     }
-
-
-def _passage(track: Track, start: float, end: float) -> Segment:
-    """With its part of the fingerprint, since a mix may play the very recording."""
-    first, last = (int(second / FINGERPRINT_SECONDS) for second in (start, end))
-    segment = cut(track, first * FINGERPRINT_SECONDS, end)
-    frames = slice(
-        *(round(step * FINGERPRINT_SECONDS / ENVELOPE_SECONDS) for step in (first, last))
-    )
-    fine = track.envelopes and Envelopes.of(
-        track.envelopes.values[frames], track.envelopes.spectrum
-    )
-    passage = replace(segment.track, fingerprint=track.fingerprint[first:last], envelopes=fine)
-    return Segment(passage, segment.start)
 
 
 def _moments(evidence: Evidence, path: Cells) -> list[list[float]]:

@@ -13,7 +13,8 @@ from samesong.web import peers
 
 MEGABYTE = 1_000_000
 LONGEST_JSON = MEGABYTE  # unlike an upload, it is read into memory
-UPLOAD_ROUTES = {"/api/search", "/api/locate", "/api/uploads", "/api/audio"}
+BATCH_ROUTE = "/api/searches"  # the only one that takes several files
+_UPLOAD_ROUTES = {"/api/search", BATCH_ROUTE, "/api/locate", "/api/uploads", "/api/audio"}
 
 HEADERS = {
     "Cache-Control": "no-store",
@@ -89,7 +90,7 @@ class Guard:
         """Refuse a body by its declared length, or else as soon as too much of it has come."""
         limit, advice = LONGEST_JSON, ", except for audio in the multipart field 'file'"
         is_form = request.headers.get("content-type", "").lower().startswith("multipart/")
-        if is_form and request.scope["path"] in UPLOAD_ROUTES:
+        if is_form and takes_upload(request.method, request.scope["path"]):
             limit, advice = self._policy.upload_bytes, " (see serve's --max-upload)"
         received = 0
 
@@ -107,6 +108,10 @@ class Guard:
 
         check(int(request.headers.get("content-length", 0)))
         return receive_counted
+
+
+def takes_upload(method: str, path: str) -> bool:
+    return (method, path) == ("PUT", "/api/track") or (method == "POST" and path in _UPLOAD_ROUTES)
 
 
 def _check_origin(request: Request) -> None:

@@ -67,7 +67,7 @@ class Job:
 
 
 class Jobs:
-    """For use from the event loop alone."""
+    """For use from the event loop alone, but for `running`."""
 
     def __init__(self) -> None:
         self._jobs: dict[str, Job] = {}
@@ -81,7 +81,7 @@ class Jobs:
         return job
 
     def running(self) -> list[Job]:
-        return [job for job in self._jobs.values() if job.state == "running"]
+        return [job for job in list(self._jobs.values()) if job.state == "running"]
 
     def __getitem__(self, name: str) -> Job:
         if name not in self._jobs:

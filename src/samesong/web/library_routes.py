@@ -4,15 +4,18 @@ import os
 from pathlib import Path
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, Query, Request, UploadFile
 
 from samesong.errors import InputError
 from samesong.web import schemas
 from samesong.web.routing import WORDS, Json, Space
+from samesong.web.workspace import UPLOAD, UnknownError
 
 Words = Annotated[str, Query(description="All must occur in an id, path or tag, in any case")]
 Offset = Annotated[int, Query(ge=0, le=10**9)]
 Limit = Annotated[int, Query(ge=1, le=1000)]
+OwnId = Annotated[str, Query(alias="id", min_length=1, max_length=80)]
+Work = Annotated[str | None, Query(min_length=1, max_length=200, description="Such as an ISWC")]
 
 router = APIRouter()
 
@@ -37,6 +40,27 @@ def tracks(space: Space, words: Words = "", offset: Offset = 0, limit: Limit = 5
 def track(space: Space, name: Annotated[str, Query(alias="id")]) -> Json:
     """One track or upload."""
     return Json(space.recording(name).document)
+
+
+@router.put("/track", response_model=schemas.Track, responses={201: {"model": schemas.Track}})
+async def add_track(space: Space, file: UploadFile, name: OwnId, work: Work = None) -> Json:
+    """Add a file under your own id, and that of its work. Only its descriptors are kept.
+
+    Sending it again changes nothing but the work. If the id is another recording's, that is a 409.
+    """
+    if name.startswith(UPLOAD):
+        raise InputError(f"an id cannot begin with {UPLOAD!r}")
+    entry, is_new = await space.read(lambda: space.add(file, name, work))
+    return Json(entry.to_json(), 201 if is_new else 200)
+
+
+@router.delete("/track", response_model=schemas.Removed)
+def remove_track(space: Space, name: Annotated[str, Query(alias="id")]) -> Json:
+    """Forget the tracks that have this id. No audio file is touched."""
+    if not (held := space.browser.with_id(name)):
+        raise UnknownError(f"{name}: no such id in the library")
+    removed = space.library.remove(entry.path for entry in held)
+    return Json({"removed": [entry.to_json() for entry in removed]})
 
 
 @router.get("/groups", response_model=schemas.Groups)
@@ -85,15 +109,14 @@ async def start_add(space: Space, asked: schemas.Addition) -> Json:
     path = Path(os.path.expanduser(asked.path))  # noqa: PTH111  (Path's raises for ~nobody)
     if not path.is_absolute():
         raise InputError(f"{asked.path}: give the full path")
-    job = space.jobs.start("add", lambda: space.library.add(path).to_json(), space.writer)
-    return Json(job.to_json(), 202)
+    return Json(space.start("add", lambda: space.library.add(path).to_json(), space.writer), 202)
 
 
 @router.post("/jobs/group", response_model=schemas.Job, status_code=202)
 async def start_group(space: Space, asked: schemas.Body | None = None) -> Json:
     """Group the whole library. Pairs that have been compared before are not compared again."""
-    job = space.jobs.start("group", lambda: {"groups": space.browser.regroup()}, space.writer)
-    return Json(job.to_json(), 202)
+    job = space.start("group", lambda: {"groups": space.browser.regroup()}, space.writer)
+    return Json(job, 202)
 
 
 @router.get("/jobs", response_model=schemas.Jobs)

@@ -1,15 +1,20 @@
 """Routes about one recording: its versions, its setlist, its sound, and how another compares."""
 
-from collections.abc import Iterator
-from functools import partial
+import asyncio
+import json
+from collections.abc import AsyncIterator, Iterator
+from concurrent.futures import Future
+from contextlib import closing
 from typing import IO, Annotated, Any
 
 from fastapi import APIRouter, Query, UploadFile
 from fastapi.responses import FileResponse, Response, StreamingResponse
 
+from samesong.compute import run_ahead
 from samesong.descriptors import Track
 from samesong.descriptors.analysis import MIN_SECONDS
-from samesong.errors import InputError
+from samesong.errors import AudioError, InputError
+from samesong.library import Searched
 from samesong.web import comparison, schemas
 from samesong.web.jobs import Document
 from samesong.web.routing import WORDS, Json, Space
@@ -17,21 +22,45 @@ from samesong.web.workspace import Workspace
 
 FLAC = "audio/flac"
 _SOUND: dict[str, Any] = {"response_class": Response, "responses": {200: {"content": {FLAC: {}}}}}
+JSON_LINES = "application/x-ndjson"
+_LINES: dict[str, Any] = {
+    "response_class": Response,
+    "responses": {200: {"description": "Lines of `search --jsonl`", "content": {JSON_LINES: {}}}},
+}
+
+Top = Annotated[int, Query(ge=1, le=1000)]
+All = Annotated[bool, Query(alias="all")]
 
 router = APIRouter()
 
 
 @router.post("/search", response_model=schemas.Matches)
 async def search(
-    space: Space,
-    file: UploadFile,
-    top: Annotated[int, Query(ge=1, le=1000)] = 10,
-    keep_unrelated: Annotated[bool, Query(alias="all")] = False,
+    space: Space, file: UploadFile, top: Top = 10, keep_unrelated: All = False
 ) -> Json:
     """The versions of a file, best first. With `all`, unrelated tracks stay in the ranking."""
-    search = partial(space.library.search, top=top, keep_unrelated=keep_unrelated)
-    matches = await space.read(lambda: search(space.describe(file)))
-    return Json({"matches": [match.to_json() for match in matches]})
+    result = await space.read(lambda: space.search(file, top, keep_unrelated))
+    if result.reason:
+        raise AudioError(result.query, result.reason)
+    return Json({"matches": [match.to_json() for match in result.matches]})
+
+
+@router.post("/searches", **_LINES)
+async def search_each(
+    space: Space, file: list[UploadFile], top: Top = 10, keep_unrelated: All = False
+) -> StreamingResponse:
+    """The same for each of many files: one line of JSON for each, in order, as it is finished."""
+
+    def start(upload: UploadFile) -> "Future[Searched]":
+        return space.readers.submit(space.search, upload, top, keep_unrelated)
+
+    async def lines() -> AsyncIterator[str]:
+        # Only a few wait at a time, so other clients' requests take turns with these.
+        with closing(run_ahead(start, file, space.lanes)) as running:
+            for _, future in running:
+                yield json.dumps((await asyncio.wrap_future(future)).to_json()) + "\n"
+
+    return StreamingResponse(lines(), media_type=JSON_LINES)
 
 
 @router.post("/locate", response_model=schemas.Setlist)
@@ -56,7 +85,7 @@ async def start_search(space: Space, asked: schemas.Search) -> Json:
     def work() -> Document:
         return _findings(space, space.recording(asked.track).track, asked.top, asked.all)
 
-    return Json(space.jobs.start("search", work, space.readers).to_json(), 202)
+    return Json(space.start("search", work, space.readers), 202)
 
 
 @router.post("/jobs/locate", response_model=schemas.Job, status_code=202)
@@ -66,7 +95,7 @@ async def start_locate(space: Space, asked: schemas.Question) -> Json:
     def work() -> Document:
         return _setlist(space, space.recording(asked.track).track)
 
-    return Json(space.jobs.start("locate", work, space.readers).to_json(), 202)
+    return Json(space.start("locate", work, space.readers), 202)
 
 
 @router.get("/comparison", response_model=schemas.Comparison)

@@ -29,6 +29,11 @@ class Track(BaseModel):
     recording: str | None = Field(description="Shared by files of one sound; null for an upload")
     missing: bool = Field(description="Its file is out of reach")
     damage: str | None = Field(description="How its file is damaged, if it is")
+    work: str | None = Field(description="The id of its work, from the user or from its tags")
+
+
+class Removed(BaseModel):
+    removed: list[Track]
 
 
 class Upload(Track):
@@ -50,15 +55,23 @@ class Third(BaseModel):
     path: str
 
 
-class Match(BaseModel):
+class Relation(BaseModel):
+    """How a query, or a passage of it, relates to a reference."""
+
+    verdict: Literal["same-recording", "version", "same-words", "unrelated"]
+    same_performance: bool = Field(description="It is the reference's own, perhaps altered")
+    semitones: int = Field(description="How far the query lies above the reference")
+    cents: int | None = Field(description="The same more exactly, for the same performance")
+    tempo: float = Field(description="The query's speed over the reference's")
+    score: float = Field(description="Standard deviations above unrelated music")
+
+
+class Match(Relation):
     id: str | None
     path: str | None
-    verdict: Literal["same-recording", "version", "same-words", "unrelated"]
-    score: float = Field(description="Standard deviations above unrelated music")
+    work: str | None = Field(description="The id of the reference's work")
     matched: list[Literal["music", "words"]] = Field(description="What the verdict rests on")
     words: float | None = Field(description="What lyrics add to the score, if both have them")
-    semitones: int = Field(description="How far the query lies above the reference")
-    tempo: float = Field(description="The query's speed over the reference's")
     spans: list[Span]
     threshold: float = Field(description="The score that a version needed, among so many tracks")
     damage: str | None = Field(description="How the reference's file is damaged, if it is")
@@ -82,10 +95,9 @@ class Findings(BaseModel):
     matches: list[Found]
 
 
-class Segment(Track):
+class Segment(Track, Relation):
     start: float
     end: float
-    score: float
 
 
 class Setlist(BaseModel):
@@ -219,6 +231,10 @@ class Status(BaseModel):
     tracks: int
     revision: int = Field(description="Rises whenever a track or a decision changes")
     upload_bytes: int = Field(description="The limit on an upload")
+
+
+class State(BaseModel):
+    status: Literal["alive", "ready"]
 
 
 class Pending(BaseModel):

@@ -16,10 +16,26 @@ from samesong.errors import InputError
 from samesong.library import Library
 from samesong.web import app, peers
 from samesong.web.guard import MEGABYTE, Policy
+from samesong.web.service import Service
 from samesong.web.workspace import Workspace
 
 SHORTEST_TOKEN = 16
-FAREWELL_SECONDS = 2  # for responses under way: a paused player never reads to the end
+FAREWELL_SECONDS = 2  # for other responses under way: a paused player never reads to the end
+
+
+class _Draining(uvicorn.Server):
+    """When it is told to stop, it first finishes the uploads that it has admitted.
+
+    Meanwhile it still answers, and says that it is not ready. A second Ctrl-C ends the wait.
+    """
+
+    def __init__(self, service: Service, config: uvicorn.Config) -> None:
+        super().__init__(config)
+        self._service = service
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        await self._service.drain(lambda: self.force_exit)
+        await super().shutdown(sockets)
 
 
 class Server:
@@ -30,7 +46,14 @@ class Server:
     """
 
     def __init__(
-        self, library: Library, *, host: str, port: int, names: Iterable[str], megabytes: int
+        self,
+        library: Library,
+        *,
+        host: str,
+        port: int,
+        names: Iterable[str],
+        megabytes: int,
+        queue: int,
     ) -> None:
         given = os.environ.get("SAMESONG_TOKEN")
         self.token = token = given or secrets.token_urlsafe(24)
@@ -53,8 +76,9 @@ class Server:
         self.page = page = f"http://{shown}:{self.port}/"
         self.token_url = f"{page}?token={quote(token, safe='')}"
         self.url = page if policy.trusts_owner else self.token_url
-        self._workspace = Workspace(library)
-        self._uvicorn = uvicorn.Server(
+        self._workspace = Workspace(library, queue)
+        self._uvicorn = _Draining(
+            self._workspace.service,
             uvicorn.Config(
                 app.create(self._workspace, policy),
                 lifespan="off",
@@ -63,7 +87,7 @@ class Server:
                 log_level="warning",
                 access_log=False,  # an address may hold the token
                 timeout_graceful_shutdown=FAREWELL_SECONDS,
-            )
+            ),
         )
 
     def save_token_url(self) -> Path:
@@ -73,6 +97,7 @@ class Server:
     def run(self) -> None:
         """Answer until `stop` or a signal."""
         with self._socket, closing(self._workspace):
+            self._workspace.writer.submit(self._workspace.service.warm_up)
             self._uvicorn.run([self._socket])
 
     def stop(self) -> None:

@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl
 from fastapi import Request
 
 from samesong.errors import InputError
-from samesong.web.guard import UPLOAD_ROUTES
+from samesong.web.guard import BATCH_ROUTE, takes_upload
 
 
 def nameable(text: str) -> str:
@@ -34,7 +34,7 @@ async def check_request(request: Request) -> None:
         if name in seen:
             raise InputError(f"query {name!r}: it is given twice")
         seen.add(name)
-    if request.scope["path"] in UPLOAD_ROUTES and request.method == "POST":
+    if takes_upload(request.method, path := request.scope["path"]):
         fields = [name for name, _ in (await request.form()).multi_items()]  # parsed already
-        if len(fields) > 1:
+        if len(set(fields) if path == BATCH_ROUTE else fields) > 1:
             raise InputError(f"send one field, 'file', not {fields}: options go in the query")

@@ -7,24 +7,30 @@ import tempfile
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import IO, TypeVar
+from typing import IO, Any, TypeVar
 
 from starlette.datastructures import UploadFile
+from starlette.exceptions import HTTPException
 
 from samesong.audio.files import SUFFIXES
 from samesong.audio.playable import write_flac
 from samesong.descriptors import Track
 from samesong.errors import AudioError, InputError, SamesongError
-from samesong.library import Entry, Library
+from samesong.library import Entry, Library, Searched
 from samesong.library.browsing import Browser
+from samesong.library.query import batch
+from samesong.library.store.entries import uploaded_path
+from samesong.matching import same_master
 from samesong.web.jobs import Document, Jobs
+from samesong.web.service import Service
 
 UPLOAD = "upload:"  # begins the id of an upload
-KEPT_UPLOADS = 16  # as descriptors, in memory: 80 kB a song
+KEPT_UPLOADS = 16  # as descriptors and spectrograms, in memory: 4 MB a song
+KEPT_SPECTROGRAM_SECONDS = 600  # a longer upload keeps its spectrogram only until the next comes
 KEPT_COPIES = 6  # playable ones, on disk: 25 MB a song
 
 Result = TypeVar("Result")
@@ -44,19 +50,22 @@ class Recording:
 
 
 class Workspace:
-    def __init__(self, library: Library) -> None:
+    def __init__(self, library: Library, queue: int) -> None:
         self.library = library
         self.browser = Browser(library)
         self.jobs = Jobs()
         # Searches take turns on the cores, which bounds memory and leaves the page its threads.
-        self.readers = ThreadPoolExecutor(max(library.compute.cores, 2))
+        self.lanes = max(library.compute.cores, 2)
+        self.readers = ThreadPoolExecutor(self.lanes)
+        self.service = Service(library, self.lanes + queue, lambda: len(self.jobs.running()))
         self.writer = ThreadPoolExecutor(1)
         self._folder = tempfile.TemporaryDirectory(prefix="samesong-serve-")
         self._uploads: OrderedDict[str, Recording] = OrderedDict()
         self._copies: OrderedDict[int, tuple[Path, threading.Lock]] = OrderedDict()
-        self._keeping = threading.Lock()
+        self._keeping, self._adding = threading.Lock(), threading.Lock()
 
     def close(self) -> None:
+        self.service.is_stopping = True
         for job in self.jobs.running():
             job.cancelled = True
         with self._folder:
@@ -70,23 +79,58 @@ class Workspace:
         path.write_text(text, "utf-8")
         return path
 
+    def start(self, kind: str, work: Callable[[], Document], pool: Executor) -> Document:
+        """Start a job if the queue has room, and return it as it stands."""
+        self.service.admit()
+        return self.jobs.start(kind, work, pool).to_json()
+
     async def read(self, work: Callable[[], Result]) -> Result:
         return await asyncio.get_running_loop().run_in_executor(self.readers, work)
 
     def describe(self, upload: UploadFile) -> Track:
         with self._received(upload) as path:
-            return self.library.describe(path)
+            return self.library.describe(path, spectrogram=True)
+
+    def search(self, upload: UploadFile, top: int, keep_unrelated: bool) -> Searched:
+        """Like `Library.search_files`, for an upload, whose name is the result's `query`."""
+        with self._received(upload) as path:
+            options = {"top": top, "keep_unrelated": keep_unrelated}
+            result = batch.search_file(self.library, str(path), options)
+        self.service.queries.labels(result.status).inc()
+        return replace(result, query=upload.filename or "the upload")
+
+    def add(self, upload: UploadFile, own_id: str, work: str | None) -> tuple[Entry, bool]:
+        """Add an upload's descriptors under an id. Returns its entry, and whether that is new.
+
+        If the id already names this sound, only its work is set. If it names another, nothing is.
+        """
+        track = self.describe(upload)
+        with self._adding:
+            held = self.browser.with_id(own_id)
+            if not all(same_master(track, self.library.describe(entry)) for entry in held):
+                raise HTTPException(409, f"{own_id} is another recording: delete that first")
+            if held:
+                self.browser.file_under(held, work)
+            else:
+                path = uploaded_path(own_id)
+                works: dict[Any, str | None] = {path: work} if work else {}
+                self.library.add_tracks([(path, track)], ids={path: own_id}, works=works)
+            return self.entry(own_id), not held
 
     def keep(self, upload: UploadFile) -> Recording:
         """Give an upload an id for a while. Its sound is not kept."""
         track, name = self.describe(upload), UPLOAD + secrets.token_hex(8)
         if entry := self.browser.holding(track):
             return self.recording(entry.id)
-        tags = {tag: track.tags.get(tag) for tag in ("artist", "title")}
+        tags = {tag: track.tags.get(tag) for tag in ("artist", "title", "work")}
         document = {"id": name, "path": upload.filename or "", "duration": track.duration} | tags
         state = {"missing": False, "damage": track.warning, "warning": track.warning}
         recording = Recording(track, track, document | {"recording": None} | state)
         with self._keeping:
+            for other, old in self._uploads.items():
+                if old.track.duration > KEPT_SPECTROGRAM_SECONDS:
+                    small = replace(old.track, spectrogram=None)
+                    self._uploads[other] = Recording(small, small, old.document)
             self._uploads[name] = recording
             if len(self._uploads) > KEPT_UPLOADS:
                 self._uploads.popitem(last=False)

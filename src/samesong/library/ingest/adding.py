@@ -2,12 +2,13 @@
 
 import logging
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from sqlite3 import Connection
 from typing import Any
 
-from samesong import descriptors
+from samesong import descriptors, progress
 from samesong.compute import Compute
 from samesong.errors import AudioError, Skipped
 from samesong.library.ingest import own_ids
@@ -17,6 +18,7 @@ from samesong.library.store import recordings
 from samesong.library.store.change_detection import Known, in_place, recognise, select
 from samesong.library.store.database import transaction
 from samesong.library.store.identity import File
+from samesong.library.store.own_works import tidied
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ def add(db: Connection, scan: Scan, given: Mapping[bytes, str], compute: Compute
     Files whose bytes it knows only have their entries updated, and the rest are analysed. `given`
     maps resolved paths to the user's own ids.
     """
-    unchanged, new, recognised, unmeasured = set(), [], {}, 0
+    unchanged, new, recognised, unmeasured, unread = set(), [], {}, 0, []
     for file in scan.files:
         source = recognise(db, file)
         if source is None or source.outdated or source.unmeasured:
@@ -66,6 +68,7 @@ def add(db: Connection, scan: Scan, given: Mapping[bytes, str], compute: Compute
         if source is None:
             continue
         unmeasured += source.unmeasured
+        unread += [file] * (source.content.work is None)
         same_id = given.get(file.target, source.own_id) == source.own_id
         if source.file.target == file.target and same_id and not source.outdated:
             unchanged.add(file)
@@ -79,6 +82,7 @@ def add(db: Connection, scan: Scan, given: Mapping[bytes, str], compute: Compute
         )
     if new := [file for file in new if file not in failures]:
         failures |= _analyse(db, new, given, compute)
+    _read_works(db, set(unread) - set(new))
     _merge_names(db, scan.other_names)
     moved -= failures.keys()
     kept = len(moved | (unchanged - failures.keys()))
@@ -142,6 +146,22 @@ def _analyse(
         except AudioError as error:
             failures[file] = error.reason
     return failures
+
+
+def _read_works(db: Connection, files: Collection[File]) -> None:
+    """Read the work from the tags of files that were added before works were kept."""
+    if not files:
+        return
+    from samesong.audio.container import tags_of  # which loads PyAV
+
+    works = []
+    with progress.task("Reading tags", len(files)) as advance:
+        for file in files:
+            with suppress(AudioError):
+                works.append((tidied(tags_of(os.fspath(file)).get("work", "")), file.target))
+            advance(1)
+    with transaction(db):
+        db.executemany("UPDATE files SET work = ? WHERE target = ?", works)
 
 
 def _merge_names(db: Connection, other_names: Mapping[File, Sequence[File]]) -> None:

@@ -9,7 +9,7 @@ from samesong import matching
 from samesong.descriptors import Track
 from samesong.errors import AudioError
 from samesong.library.ingest import own_ids
-from samesong.library.store import change_detection, recordings
+from samesong.library.store import change_detection, own_works, recordings
 from samesong.library.store.change_detection import Content, Known
 from samesong.library.store.identity import UNREADABLE, File, is_gone, is_one_file, look_at
 
@@ -24,7 +24,8 @@ def content_of(file: File, track: Track) -> Content:
     """
     quality = track.quality.pack() if track.quality else None
     tags = track.tags.get("artist"), track.tags.get("title")
-    content = Content(*tags, file.sample(), file.checksum(), track.warning, quality)
+    work = own_works.tidied(track.tags.get("work", ""))
+    content = Content(*tags, file.sample(), file.checksum(), track.warning, quality, work)
     if (now := look_at(file.path)) and now.stamp != file.stamp:
         raise AudioError(os.fspath(file), "it changed while it was being read: add it again")
     return content

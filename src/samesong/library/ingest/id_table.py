@@ -1,46 +1,53 @@
-"""A table of the user's own ids for their files."""
+"""A table of the user's own ids for their files, and for the works that those hold."""
 
-import os
-import unicodedata
 from pathlib import Path
+from typing import NamedTuple
 
 from samesong.errors import InputError
 from samesong.library.store.identity import PathLike
-from samesong.lists import path_of, read_table
+from samesong.library.store.own_works import spellings
+from samesong.lists import located, path_of, read_table
+
+WORK_COLUMNS = ("work", "iswc")  # in each row, the first that is filled counts
 
 
-def read_ids(table: Path) -> dict[PathLike, str]:
-    """Read each path's id from a table with the columns `id` and `path`.
+class IdTable(NamedTuple):
+    """The ids and the work ids, each by path."""
+
+    ids: dict[PathLike, str]
+    works: dict[PathLike, str | None]
+
+
+def read_ids(table: Path) -> IdTable:
+    """Read a table with the column `path`, and `id`, a work column or both.
 
     Relative paths start from the table's folder. Raises `InputError` for a missing header or a bad
     row.
     """
     rows = iter(read_table(table))
     heads = ([cell.lower() for cell in row.cells] for row in rows)
-    if not (head := next((cells for cells in heads if {"id", "path"} <= set(cells)), None)):
+    if not (head := next(filter(_is_header, heads), None)):
         raise InputError(f"{table}, line 1: no header row with the columns id and path")
-    ids: dict[PathLike, str] = {}
+    found = IdTable({}, {})
     for row in rows:
         cells = dict(zip(head, row.cells, strict=False))
         name, path = cells.get("id", ""), cells.get("path", "")
+        work = next(filter(None, map(cells.get, WORK_COLUMNS)), "")
         if len(row.cells) > len(head):
             raise row.error("more cells than the header has: put the path in double quotes")
-        if not (name and path and name.isprintable()):
+        if not (path and name.isprintable() and (name or "id" not in head)):
             raise row.error("a row needs a path and a printable id")
-        if (name.lower(), path.lower()) == ("id", "path"):
+        if not work.isprintable():
+            raise row.error("a work id must be printable")
+        if path.lower() == "path" and _is_header([cell.lower() for cell in row.cells]):
             continue
-        file = _file(table.parent, path_of(path))
-        if ids.setdefault(file, name) != name:
-            raise row.error(f"{path} already has the id {ids[file]}")
-    return ids
+        file = located(table.parent, path_of(path))
+        if name and found.ids.setdefault(file, name) != name:
+            raise row.error(f"{path} already has the id {found.ids[file]}")
+        if work and spellings(found.works.setdefault(file, work) or "") != spellings(work):
+            raise row.error(f"{path} already has the work {found.works[file]}")
+    return found
 
 
-def _file(folder: Path, path: str) -> Path:
-    """Find a path on disk, trying Windows separators and both Unicode forms of accents.
-
-    The table may have been written on Windows, or on macOS, which decomposes accented letters.
-    """
-    slashed = path.replace("\\", "/")
-    spellings = [path, slashed, *(unicodedata.normalize(form, slashed) for form in ("NFC", "NFD"))]
-    # `Path.exists` would raise for a name that is too long, or in a folder that cannot be read.
-    return next(filter(os.path.exists, map(folder.joinpath, spellings)), folder / slashed)
+def _is_header(cells: list[str]) -> bool:
+    return "path" in cells and not set(cells).isdisjoint(("id", *WORK_COLUMNS))

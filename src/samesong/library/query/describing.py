@@ -20,16 +20,20 @@ if TYPE_CHECKING:
 
 
 def describe(
-    db: Connection, source: "Source | Track | Entry", lyrics: Lyrics | None, compute: Compute
+    db: Connection,
+    source: "Source | Track | Entry",
+    lyrics: Lyrics | None,
+    compute: Compute,
+    spectrogram: bool,
 ) -> Track:
     """Return a query's descriptors, with its lyrics if they are in use.
 
     Each is read from the library if possible, and otherwise computed. An `Entry` is never
-    transcribed.
+    transcribed, and only what is computed can have a `spectrogram`.
     """
     if isinstance(source, Track):
         return check_comparable(source)
-    track = _music(db, source, compute)
+    track = _music(db, source, compute, spectrogram)
     if not transcription.model(db, lyrics):
         return track
     words = lyric_index.load(db, recordings.digest_for(track))
@@ -39,14 +43,14 @@ def describe(
     return replace(track, words=words)
 
 
-def _music(db: Connection, source: "Source | Entry", compute: Compute) -> Track:
+def _music(db: Connection, source: "Source | Entry", compute: Compute, spectrogram: bool) -> Track:
     """Return a query's musical descriptors, analysing it only if the library lacks them."""
     if isinstance(source, Entry):
         return _stored(db, source.digest, source.damage, source.as_added.quality)
     known = change_detection.at(db, source) if isinstance(source, identity.PATH_TYPES) else None
     if known and not (known.outdated or known.unmeasured):
         return _stored(db, known.digest, known.content.damage, known.content.quality)
-    return descriptors.describe(source, compute=compute)
+    return descriptors.describe(source, compute=compute, spectrogram=spectrogram)
 
 
 def _stored(db: Connection, digest: int, damage: str | None, quality: bytes | None) -> Track:

@@ -7,6 +7,7 @@ from samesong.library.cache.matcher import Matcher
 from samesong.library.decisions import records
 from samesong.library.query.played import Played
 from samesong.library.store import entries, lyric_index, recordings
+from samesong.library.store.entries import Entry
 from samesong.library.store.recordings import StoredTracks
 from samesong.matching.retrieval import setlist
 
@@ -23,8 +24,10 @@ def locate(db: Connection, recording: Track, matcher: Matcher) -> list[Played]:
     with matcher.cascade(StoredTracks(db, digests)) as cascade:
         plays = setlist.locate(recording, cascade, lyric_index.Lookup(db, digests))
     files = entries.by_digest(db, (digests[play.track] for play in plays))
-    found = (entries.within_reach(files[digests[play.track]]) for play in plays)
-    return [
-        Played(float(play.start), float(play.end), float(play.score), entry)
-        for play, entry in zip(plays, found, strict=True)
-    ]
+    return [_played(play, entries.within_reach(files[digests[play.track]])) for play in plays]
+
+
+def _played(play: setlist.Play, entry: Entry) -> Played:
+    names = ("verdict", "same_performance", "semitones", "cents", "tempo")
+    how = {name: getattr(play.match, name) for name in names}
+    return Played(float(play.start), float(play.end), float(play.match.score), entry, **how)

@@ -11,7 +11,7 @@ from samesong.library.cache.matcher import Matcher
 from samesong.library.decisions import records
 from samesong.library.decisions.constraints import Constraints, Pairs
 from samesong.library.ingest import transcription
-from samesong.library.store import entries, lyric_index
+from samesong.library.store import entries, lyric_index, own_works
 from samesong.library.store.masters import Masters
 from samesong.library.store.recordings import StoredTracks
 from samesong.matching import Match
@@ -35,7 +35,8 @@ def search(
     decided = _through_excerpts(db, query, found, rejected) | decided
     for digest in decided.keys() & found.keys():
         if not decided[digest]:
-            found[digest] = replace(found[digest], verdict="unrelated", probability=0.0)
+            parted = replace(found[digest], same_performance=False, cents=None)
+            found[digest] = replace(parted, verdict="unrelated", probability=0.0)
         elif found[digest].verdict != "same-recording":
             found[digest] = replace(found[digest], verdict="version", probability=1.0)
     files = entries.by_digest(db, [*found, *thirds.values()])
@@ -49,10 +50,8 @@ def search(
         if keep_unrelated or match.verdict != "unrelated"
     ]
     best = sorted(matches, key=lambda found: found[0].verdict == "unrelated")[:top]
-    return [
-        replace(match, id=e.id, path=e.path, damage=e.damage, missing=e.missing, changed=e.changed)
-        for match, e in best
-    ]
+    facts = ("id", "path", "work", "damage", "missing", "changed")
+    return [replace(match, **{f: getattr(entry, f) for f in facts}) for match, entry in best]
 
 
 def _through_excerpts(
@@ -103,6 +102,12 @@ def _ranked(
             Masters.of_library(db), {digests[r]: n for n, r in enumerate(rows)}
         )
 
+    def catalogue(rows: Sequence[int]) -> list[list[int]]:
+        files = entries.by_digest(db, (digests[row] for row in rows))
+        named = (entry.work for row in rows for entry in files[digests[row]] if entry.work)
+        works = dict.fromkeys(own_works.spellings(work)[0] for work in named)
+        return [[bisect_left(digests, d) for d in own_works.recordings_of(db, w)] for w in works]
+
     with matcher.cascade(tracks) as cascade:
         found = retrieval.search(
             query,
@@ -113,6 +118,7 @@ def _ranked(
             works=known,
             decided={bisect_left(digests, digest): same for digest, same in decided.items()},
             decisions=decisions,
+            catalogue=catalogue,
         )
     matches = {digests[one.track]: one.match for one in found}
     thirds = {digests[one.track]: digests[one.via] for one in found if one.via is not None}

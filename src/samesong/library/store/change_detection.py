@@ -16,6 +16,7 @@ class Content(NamedTuple):
 
     `sample` and `checksum` come from the `File` methods of those names, and `quality` is a packed
     `Quality`. If the file was added in format 1, `checksum`, `damage` and `quality` are None.
+    `work` is empty if the tags name none, and None if an earlier release read them.
     """
 
     artist: str | None
@@ -24,6 +25,7 @@ class Content(NamedTuple):
     checksum: int | None
     damage: str | None
     quality: bytes | None
+    work: str | None
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,17 +7,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from sqlite3 import Connection
 from typing import Any, NamedTuple
+from urllib.parse import quote
 
 from samesong.audio.quality import Quality
 from samesong.errors import InputError
-from samesong.library.store import change_detection, filters, recordings
+from samesong.library.store import change_detection, filters, own_works, recordings
 from samesong.library.store.identity import File, PathLike, absolute, look_at, target
 
 _FROM = "FROM files JOIN recordings ON recording = number"
 _COLUMNS = (
     "coalesce(own_id, id), path, duration, artist, title, size, id, digest, damage, "
-    "modified, changed, sample, checksum, quality"
+    f"{own_works.WORK}, modified, changed, sample, checksum, quality"
 )
+_UPLOADED = os.fsdecode(absolute("/samesong-uploads")) + os.sep
 _CONTAINS = "contains(id, own_id, path, artist, title)"
 
 
@@ -56,6 +58,8 @@ class Entry:
         A hash of those descriptors. Unlike `recording`, it can change with a new analysis.
     damage
         How the file is damaged, if it is known to be.
+    work
+        The id of its work: the one that the user gave, or else the one in its tags.
     as_added
         Its times, checksums and quality when it was last added, for change detection.
     """
@@ -69,6 +73,7 @@ class Entry:
     recording: str
     digest: int
     damage: str | None = None
+    work: str | None = None
     as_added: AsAdded = field(default=AsAdded(), repr=False, compare=False)
 
     @property
@@ -107,7 +112,7 @@ class Entry:
 
     def to_json(self) -> dict[str, Any]:
         names = ("id", "path", "duration", "artist", "title", "recording", "missing", "damage")
-        return {name: getattr(self, name) for name in names}
+        return {name: getattr(self, name) for name in (*names, "work")}
 
 
 def select(db: Connection, where: str = "1", *values: object, page: str = "") -> list[Entry]:
@@ -117,7 +122,7 @@ def select(db: Connection, where: str = "1", *values: object, page: str = "") ->
 
 
 def _entry(row: tuple[Any, ...]) -> Entry:
-    values: tuple[Any, ...] = (row[0], os.fsdecode(row[1]), *row[2:9], AsAdded._make(row[9:]))
+    values: tuple[Any, ...] = (row[0], os.fsdecode(row[1]), *row[2:10], AsAdded._make(row[10:]))
     return Entry(*values)
 
 
@@ -171,10 +176,11 @@ def named(db: Connection, name: PathLike, *, folders: bool = False) -> list[Entr
     return list(dict.fromkeys(found))
 
 
-def remove(db: Connection, entries: Iterable[Entry]) -> None:
+def remove(db: Connection, entries: Sequence[Entry]) -> None:
     query = "DELETE FROM files WHERE path = ? RETURNING recording"
     left = {row[0] for entry in entries for row in db.execute(query, (os.fsencode(entry.path),))}
     recordings.drop_unused(db, left)
+    own_works.forget_unused(db, {name for e in entries for name in (e.id, e.recording)})
 
 
 def _filter(db: Connection, words: str) -> str:
@@ -192,6 +198,16 @@ def _filter(db: Connection, words: str) -> str:
 
     db.create_function("contains", 5, contains)
     return _CONTAINS if wanted else "1"
+
+
+def uploaded_path(own_id: str) -> str:
+    """The path of a track whose audio was sent to a server, which keeps only its descriptors."""
+    return f"{_UPLOADED}{quote(own_id, safe='')}.track"
+
+
+def is_uploaded(entry: Entry) -> bool:
+    """Such a track never had a file here, so its file cannot have gone."""
+    return entry.path.startswith(_UPLOADED)
 
 
 def within_reach(copies: Sequence[Entry]) -> Entry:

@@ -176,6 +176,7 @@ def _absorb(db: Connection, kept: int, other: int) -> None:
             f"WHERE {ours} = ?2",
             (new, old),
         )
+    db.execute("UPDATE OR IGNORE own_works SET track = ? WHERE track = ?", (new, old))
     db.execute("UPDATE files SET recording = ? WHERE recording = ?", (kept, other))
     db.execute("DELETE FROM recordings WHERE number = ?", (other,))
 

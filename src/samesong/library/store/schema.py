@@ -76,12 +76,18 @@ CREATE TABLE files (
     inode INTEGER,                   -- this and the rest are NULL for a file added in format 1
     checksum INTEGER,                -- of all of its bytes
     damage TEXT,
-    quality BLOB
+    quality BLOB,
+    work TEXT                        -- from its tags: empty if none, and NULL before format 5
 );
 CREATE INDEX files_by_recording ON files (recording);
 CREATE INDEX files_by_size ON files (size, sample);
 CREATE INDEX files_by_inode ON files (inode);
 CREATE INDEX files_by_own_id ON files (own_id) WHERE own_id IS NOT NULL;
+CREATE INDEX files_by_work ON files (work);
+
+-- The work ids that the user has given, under the track's own id or else its recording's.
+CREATE TABLE own_works (track TEXT PRIMARY KEY, work TEXT NOT NULL) WITHOUT ROWID;
+CREATE INDEX own_works_by_work ON own_works (work);
 
 -- The pairs that the user confirmed (`same` is 1) or rejected (0). They are keyed by recording id
 -- and outlive their recordings, so a decision applies again if those are added back.
@@ -187,11 +193,23 @@ def drop_index_blocks(db: Connection) -> None:
     db.execute("DROP TABLE shelves")
 
 
+def add_work_ids(db: Connection) -> None:
+    """Format 5. A file's work is read from its tags when `add` next meets it."""
+    for statement in (
+        "ALTER TABLE files ADD COLUMN work TEXT",
+        "CREATE INDEX files_by_work ON files (work)",
+        "CREATE TABLE own_works (track TEXT PRIMARY KEY, work TEXT NOT NULL) WITHOUT ROWID",
+        "CREATE INDEX own_works_by_work ON own_works (work)",
+    ):
+        db.execute(statement)
+
+
 # Entry i takes format i + 1 to format i + 2. TABLES always describes the newest.
 MIGRATIONS: list[Callable[[Connection], None]] = [
     add_quality_and_envelopes,
     add_known_works,
     drop_index_blocks,
+    add_work_ids,
 ]
 
 

@@ -14,13 +14,12 @@ from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
-from numpy.typing import NDArray
 
 from samesong.descriptors import Track
 from samesong.descriptors.salience import project
 from samesong.descriptors.track import FINGERPRINT_BANDS, FINGERPRINT_DECIBELS, FINGERPRINT_SECONDS
 from samesong.jit import step, summing_kernel
-from samesong.matching.fingerprints.peaks import Floats, relief
+from samesong.matching.fingerprints.peaks import Floats, Levels, relief
 from samesong.matching.tracks.moments import moments
 from samesong.matching.tracks.silence import (
     Intervals,
@@ -157,14 +156,15 @@ def _likeness(track: Track, marks: Mask) -> float:
     return float(np.median(project(peaks[marks], peaks[~marks].T).max(axis=1, initial=-1)))
 
 
-def spectral_changes(levels: NDArray[np.uint8]) -> Floats:
+def spectral_changes(levels: Levels, reach: int = 1) -> Floats:
     """How a fingerprint's peaks move from the step before each to the one after, `(steps, bands)`.
 
-    Rows are of unit length, or shorter where the change is no more than rounding.
+    Rows are of unit length, or shorter where the change is no more than rounding. If the levels
+    are finer in time than a fingerprint's, `reach` is how many of their rows make a step.
     """
     peaks = relief(levels)
     changes = np.zeros_like(peaks)
-    changes[1:-1] = peaks[2:] - peaks[:-2]
+    changes[reach:-reach] = peaks[2 * reach :] - peaks[: -2 * reach]
     changes /= np.sqrt(_lengths(changes) ** 2 + 2 * FINGERPRINT_DECIBELS**2)
     return changes
 
@@ -175,13 +175,20 @@ def whitened(changes: Sequence[Floats]) -> list[Floats]:
     One transform is fitted to all the tracks. Without it, a few common changes, such as a voice
     starting and stopping, would match everywhere.
     """
+    whitening = whitening_for(changes)
+    return [turned(rows, whitening) for rows in changes]
+
+
+def whitening_for(changes: Sequence[Floats]) -> Floats:
+    """The `(bands, bands)` transform that `whitened` applies to these tracks' changes."""
     variances, axes = np.linalg.eigh(sum(moments(rows)[0] / len(rows) for rows in changes))
-    whitening = axes / np.sqrt(variances + REGULARISER * variances.mean() + 1e-9)
-    turned = [project(rows, whitening.astype(np.float32)) for rows in changes]
-    return [
-        new * (_lengths(old) / (_lengths(new) + 1e-9))
-        for old, new in zip(changes, turned, strict=True)
-    ]
+    return np.asarray(axes / np.sqrt(variances + REGULARISER * variances.mean() + 1e-9), np.float32)
+
+
+def turned(changes: Floats, whitening: Floats) -> Floats:
+    """Apply a whitening transform to the direction of each row, and keep its norm."""
+    new = project(changes, whitening)
+    return new * (_lengths(changes) / (_lengths(new) + 1e-9))
 
 
 def _lengths(rows: Floats) -> Floats:

@@ -8,15 +8,18 @@ import numpy as np
 
 from samesong import progress
 from samesong.descriptors import Track
+from samesong.descriptors.background import background
 from samesong.matching.candidates import budget
 from samesong.matching.clustering.grouping import RELATED
 from samesong.matching.clustering.medleys import in_separate_parts
 from samesong.matching.fingerprints.overlap import same_master, shared_sound
 from samesong.matching.match import Match
-from samesong.matching.pair.verdict import judge
+from samesong.matching.pair.verdict import behind_speech, certainty, judge
+from samesong.matching.retrieval import stated_works
 from samesong.matching.retrieval.cascade import Cascade, Integers, Scores, best_rows
 from samesong.matching.retrieval.nearby import Decisions, works_near
 from samesong.matching.retrieval.weighing import Size, Weighed, weigh
+from samesong.matching.scoring import thresholds
 from samesong.matching.scoring.null_model import HIGH_SCORE
 from samesong.matching.works.inference import Works
 
@@ -25,6 +28,9 @@ from samesong.matching.works.inference import Works
 FINGERPRINTED = 10
 # The query is scored against more versions of the works that it has most evidence with.
 FOLLOWED_WORKS, FOLLOWED_VERSIONS = 4, 16
+# A short and much altered master may score under the threshold of a large collection. So if a query
+# lasts no longer than this, so many of its best tracks with such a score are judged all the same.
+CLIP_SECONDS, CLIP_TRIES, CLIP_SCORE = 90.0, 2, 4.5
 
 
 class Found(NamedTuple):
@@ -45,8 +51,11 @@ def search(
     works: Works | None = None,
     decided: Mapping[int, bool] | None = None,
     decisions: Decisions = lambda rows: ((), ()),
+    catalogue: stated_works.Catalogue = lambda rows: [],
 ) -> list[Found]:
-    """The `top` matches among the cascade's tracks: copies of the query, and then its versions.
+    """The `top` matches among the cascade's tracks: the query's own performance, then its versions.
+
+    If the query is talked over, the music behind the speech is searched for too.
 
     Parameters
     ----------
@@ -60,15 +69,45 @@ def search(
     decided
         Whether the user has confirmed or rejected some tracks as the query's song. The first are
         returned whatever they score, for the caller to overrule, and the others lend no evidence.
+    catalogue
+        The works that the user has filed the tracks under.
     """
-    tracks, gains, decided = cascade.tracks, gains or {}, decided or {}
-    if not len(tracks):
+    if not len(cascade.tracks):
         return []
+    known = _Known(gains or {}, works, decided or {}, decisions, catalogue)
+    found = _search(query, cascade, top, keep_unrelated, known)
+    if not any(one.match.same_performance for one in found) and (behind := background(query)):
+        for one in _search(behind, cascade, top, False, known):
+            found.append(one._replace(match=behind_speech(one.match)))
+    best: dict[int, Found] = {}
+    for one in sorted(found, key=lambda one: -certainty(one.match)):
+        best.setdefault(one.track, one)
+    return [one for n, one in enumerate(best.values()) if n < top or known.decided.get(one.track)]
+
+
+class _Known(NamedTuple):
+    """The arguments of `search` that say what is known about the tracks."""
+
+    gains: Mapping[int, float]
+    works: Works | None
+    decided: Mapping[int, bool]
+    decisions: Decisions
+    catalogue: stated_works.Catalogue
+
+
+def _search(
+    query: Track, cascade: Cascade, top: int, keep_unrelated: bool, known: _Known
+) -> list[Found]:
+    tracks, (gains, works, decided, decisions, catalogue) = cascade.tracks, known
     (scores,) = cascade.score_queries([query], budget.search_candidates(top))
     if gains:
         cascade.add_lyrics(scores, query, gains)
     copies = [row for row in best_rows(scores, FINGERPRINTED) if same_master(query, tracks[row])]
     copies.sort(key=lambda row: not _is_same_recording(query, tracks[row]))
+    stated = stated_works.likeliest(
+        scores, thresholds.for_strengths(cascade.model.null, len(tracks)), catalogue
+    )
+    cascade.fill(scores, query, {row for work in stated for row in work})
 
     # From here on only the tracks that can be results count, so the rest cost no time.
     rows = np.union1d(np.flatnonzero(scores > -np.inf), np.array([*decided], np.int64))
@@ -87,6 +126,8 @@ def search(
     copies, confirmed, barred = (rows.searchsorted(x).tolist() for x in (copies, confirmed, barred))
 
     weighed = _weigh_in_full(query, cascade, scores, works, size, barred)
+    filed = [rows.searchsorted(work) for work in stated]
+    weighed = stated_works.lend(weighed, scores, filed, works.stand_ins, barred)
     versions = np.flatnonzero(weighed.strengths >= weighed.threshold)
     versions = versions[np.lexsort((-weighed.strengths[versions], -scores[versions]))]
     ranked = [*copies, *versions.tolist()]
@@ -94,11 +135,14 @@ def search(
         ranked += np.argsort(-weighed.ranking(works), kind="stable")[: top + len(versions)].tolist()
     results = list(dict.fromkeys([*list(dict.fromkeys(ranked))[:top], *confirmed]))
     cascade.fill(scores, query, results)
+    tries = best_rows(scores, CLIP_TRIES * (query.duration <= CLIP_SECONDS))
+    tries = [row for row in tries if scores[row] >= CLIP_SCORE and row not in results]
     found = (
         _found(query, cascade, row, scores, gains.get(int(rows[row])), weighed, works)
-        for row in results
+        for row in (*results, *tries)
     )
-    return [_renumbered(one, rows) for one in found]
+    kept = (one for one in found if one.track in results or one.match.same_performance)
+    return [_renumbered(one, rows) for one in kept]
 
 
 def _weigh_in_full(
@@ -162,13 +206,13 @@ def _found(
     if (score >= needed) != (strength >= weighed.threshold):
         needed = score - (strength - weighed.threshold)
     match = judge(query, cascade.tracks[row], cascade.model, needed, gain=gain).match
-    if match.probability < 1:  # which only the same recording has
+    if match.probability < 1:  # which only the same performance has
         match = replace(match, probability=float(weighed.odds.probability(strength)))
     is_lent = weighed.alone[row] < weighed.threshold <= strength
-    if not is_lent or match.verdict in ("same-recording", "same-words"):
+    if not is_lent or match.same_performance or match.verdict == "same-words":
         return Found(row, match)
     match = replace(match, verdict="version")  # even if the two have no path at all
-    via = _third_version(int(works.stand_ins[row]), weighed, works)
+    via = weighed.lenders.get(row, _third_version(int(works.stand_ins[row]), weighed, works))
     if via is not None and match.score < RELATED:  # its own alignment may be a coincidence
         match = replace(match, semitones=0, tempo=1.0, spans=(), key_change=0)
     return Found(row, match, via)

@@ -1,36 +1,54 @@
-"""Which songs a long recording plays, and when."""
+"""Which songs a long recording plays, and when.
 
+1. Windows of the recording are scored as queries: long ones first, and then shorter ones wherever
+   nothing has been recognised yet.
+2. A window's best matches become *claims* on the timeline, each with its evidence at every step.
+3. The whole timeline is decoded at once, which settles where each claim holds, if anywhere.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from samesong import progress
 from samesong.descriptors import Track
-from samesong.descriptors.track import FINGERPRINT_DECIBELS, FINGERPRINT_SECONDS
-from samesong.matching.pair.evidence import where_played
+from samesong.matching.candidates import budget
+from samesong.matching.fingerprints.playback import LEAST_SECONDS
+from samesong.matching.match import Match, Span
+from samesong.matching.retrieval import timeline
 from samesong.matching.retrieval.cascade import Cascade, best_rows
+from samesong.matching.retrieval.claims import Claimant, Extent, cover_claim, joined, overlap
+from samesong.matching.retrieval.timeline import Claim, Row
 from samesong.matching.scoring import lyric_gain, thresholds
-from samesong.matching.scoring.model import ScoreModel
-from samesong.matching.scoring.scorer import ON_CPU, score_pairs
-from samesong.matching.tracks.segments import Segment, cut, windows
+from samesong.matching.tracks.segments import cut, starts
 
-WINDOW_SECONDS = 100.0  # short enough to lie mostly within one song
-# A window's match is followed up if it scores within this of the threshold, since it may pass once
-# it has been extended to the whole song.
-PROMISING = 1.5
-CANDIDATES = 3  # the most tracks that are followed up for one window
-GROWTH_SECONDS = 150.0  # searched on each side of a window's match, for the rest of the song
-MARGIN_SECONDS = 5.0  # added at each end of a match when it is scored, unless a pause is near
-PAUSE_REACH = 90.0  # seconds from a match within which a pause may be its song's start or end
-PAUSE_DECIBELS = 25.0  # a pause is this far under the recording's median level
-# The part of a match beyond a pause may belong to the next song. It is kept only if it lasts over
-# `STRAY_SECONDS` and scores `STRAY_SCORE` alone. A nearby span needs that score to be joined on.
-STRAY_SECONDS = 30.0
-STRAY_SCORE = 4.0
-OVERLAP = 0.3  # a play is dropped if better plays of other tracks cover more than this share of it
-JOIN_SECONDS = 45.0  # two plays of one track with a shorter gap are one performance
+
+class Sweep(NamedTuple):
+    """Windows of so many `seconds`, in gaps of at least `least` seconds.
+
+    Each has this `share` of a search's candidates, and its best `seeds` are followed up.
+    """
+
+    seconds: float
+    least: float
+    share: float
+    seeds: int
+
+
+LONG = Sweep(100.0, 0.0, 1.0, 3)  # short enough to lie mostly within one song
+MEDIUM = Sweep(55.0, 20.0, 0.5, 3)
+SHORT = Sweep(16.0, LEAST_SECONDS + 1, 0.125, 2)  # in which only the same performance stands out
+BEHIND_SPEECH = Sweep(30.0, 12.0, 0.25, 2)
+
+WINDOWS_AT_ONCE = 32
+# A match is followed up as a cover if it scores within this of the threshold, since it may pass
+# once it has been extended to the whole song. It is tested as a master from `MASTER_SCORE` on.
+PROMISING, MASTER_SCORE = 1.5, 4.5
+RIVAL_SHARE = 0.3  # a cover is dropped if a better one of another track has this share of it
+KEPT_SHARE = 0.7  # a cover that is left with less of its span has to pass the threshold again
+UNSURE_SECONDS = 20.0  # at each end of a cover, where it may have run on into a short excerpt
 
 
 @dataclass(frozen=True)
@@ -40,17 +58,22 @@ class Play:
     start: float
     end: float
     track: int
+    match: Match
+
+
+class _Seed(NamedTuple):
+    """A window that resembles a track, and the score that a cover needs there."""
+
     score: float
+    track: int
+    window: Extent
+    needed: float
 
 
 def locate(
     recording: Track, cascade: Cascade, lookup: lyric_gain.Lookup = lambda lyrics: {}
 ) -> list[Play]:
     """Find which of a collection's tracks a long recording plays, and when.
-
-    The recording is cut into overlapping windows, and each is scored as a query. A window's best
-    matches are then extended to the whole passage that matches, and that passage is scored. Where
-    passages overlap, the best stays.
 
     Parameters
     ----------
@@ -67,122 +90,164 @@ def locate(
     list of Play
         The setlist, in order of time. A song that is not in the collection leaves a gap.
     """
-    tracks, model = cascade.tracks, cascade.model
-    if not len(tracks):
+    if not len(cascade.tracks):
         return []
-    parts, seeds = windows(recording, WINDOW_SECONDS), []
-    scores = cascade.score_queries([part.track for part in parts])
-    needed = thresholds.for_locate(model.null, scores)
-    for window, row in enumerate(scores):
-        if gains := lookup(parts[window].track.words):
-            cascade.add_lyrics(row, parts[window].track, gains)
-        seeds += [
-            (-row[track], window, track)
-            for track in best_rows(row, CANDIDATES)
-            if row[track] >= needed[window] - PROMISING
+    locator = _Locator(recording, cascade, lookup)
+    seeds = locator.sweep(LONG, locator.gaps())
+    seeds += locator.sweep(MEDIUM, locator.gaps())
+    locator.grow_covers(seeds)
+    if len(recording.fingerprint):
+        locator.sweep(SHORT, locator.gaps())
+    if len(locator.claimant.hearings) > 1:
+        locator.sweep(BEHIND_SPEECH, locator.gaps(), hearing=1)
+    return locator.setlist()
+
+
+class _Locator:
+    """The claims on one recording so far: on tracks' own performances, and on covers."""
+
+    def __init__(self, recording: Track, cascade: Cascade, lookup: lyric_gain.Lookup) -> None:
+        self._recording, self._cascade, self._lookup = recording, cascade, lookup
+        self.claimant = Claimant(cascade.model, recording)
+        self._boundaries = timeline.boundaries(recording)
+        self._masters: list[Claim] = []
+        self._covers: list[Claim] = []
+        self._taken: list[Extent] = []  # where the masters hold
+        self._spans: dict[_Seed, Span] = {}  # where each seed that is no master aligned best
+
+    def gaps(self) -> list[Extent]:
+        """The stretches that are neither a master nor well inside a cover."""
+        spans = (claim.match.spans[0].query for claim in self._covers)
+        insides = [(start + UNSURE_SECONDS, end - UNSURE_SECONDS) for start, end in spans]
+        return _gaps([*self._taken, *(e for e in insides if e[0] < e[1])], self._recording.duration)
+
+    def sweep(self, sweep: Sweep, gaps: Sequence[Extent], hearing: int = 0) -> list[_Seed]:
+        """Claim the masters that these gaps play, and return the seeds that may be covers."""
+        windows = [
+            (first + start, min(first + start + sweep.seconds, last))
+            for first, last in gaps
+            if last - first >= sweep.least
+            for start in starts(last - first, sweep.seconds)
         ]
-    found: list[Play] = []
-    pauses = _pauses(recording)
-    with progress.task("Locating", len(seeds)) as advance, progress.listening(None):
-        for _, window, track in sorted(seeds):
-            middle = parts[window].start + parts[window].track.duration / 2
-            if not any(p.track == track and p.start <= middle <= p.end for p in found):
-                play = _grow(model, recording, pauses, parts[window], tracks[track], track)
-                if play and play.score >= lyric_gain.SUPPORT:
-                    passage = cut(recording, play.start, play.end).track
-                    play = replace(play, score=play.score + lookup(passage.words).get(track, 0.0))
-                if play and play.score >= needed[window]:
-                    found.append(play)
-            advance(1)
-    return _arrange(found)
+        if hearing:
+            windows = [window for window in windows if self.claimant.is_spoken(sum(window) / 2)]
+        others = []
+        with progress.task("Locating", len(windows)) as advance, progress.listening(None):
+            for first in range(0, len(windows), WINDOWS_AT_ONCE):
+                some = windows[first : first + WINDOWS_AT_ONCE]
+                for seed in sorted(self._seeds(some, sweep, hearing), reverse=True):
+                    others += [seed] * self._try_master(seed, hearing)
+                advance(len(some))
+        return [seed for seed in others if seed.score >= seed.needed - PROMISING]
+
+    def _seeds(self, windows: list[Extent], sweep: Sweep, hearing: int) -> Iterator[_Seed]:
+        parts = [cut(self.claimant.hearings[hearing], *window).track for window in windows]
+        scores = self._cascade.score_queries(parts, round(sweep.share * budget.SEARCH_CANDIDATES))
+        levels = thresholds.for_locate(self._cascade.model.null, scores)
+        for window, part, row, needed in zip(windows, parts, scores, levels, strict=True):
+            if gains := self._lookup(part.words):
+                self._cascade.add_lyrics(row, part, gains)
+            for track in best_rows(row, sweep.seeds):
+                if row[track] >= min(needed - PROMISING, MASTER_SCORE):
+                    yield _Seed(float(row[track]), track, window, needed)
+
+    def _try_master(self, seed: _Seed, hearing: int) -> bool:
+        """Claim a seed's own performance if it is played. Say whether the seed is still open."""
+        if self._free_seconds(seed.window) < min(LEAST_SECONDS, np.ptp(seed.window)):
+            return False
+        song = self._cascade.tracks[seed.track]
+        aligned = self.claimant.align(song, seed.window, hearing)
+        free = [s for s in aligned.spans if self._free_seconds(s.query) > np.ptp(s.query) / 2]
+        if not free:
+            return False
+        aligned = replace(aligned, spans=tuple(free))
+        if claim := self.claimant.master(seed.track, song, aligned, hearing):
+            self._masters.append(claim)
+            self._taken += [
+                (row.start, row.end) for row in timeline.decode([claim], self._boundaries)
+            ]
+            return False
+        self._spans[seed] = free[0]
+        return True
+
+    def _free_seconds(self, extent: Extent) -> float:
+        gaps = _gaps(self._taken, self._recording.duration)
+        return sum(max(overlap(gap, extent), 0) for gap in gaps)
+
+    def grow_covers(self, seeds: list[_Seed]) -> None:
+        """Claim the covers that these seeds lead to, between the masters."""
+        gaps, tried = _gaps(self._taken, self._recording.duration), list[tuple[int, Extent]]()
+        found: list[tuple[int, Match]] = []
+        with progress.task("Following songs", len(seeds)) as advance, progress.listening(None):
+            for seed in sorted(seeds, reverse=True):
+                span = self._spans[seed]
+                gap = max(gaps, key=lambda gap: overlap(gap, span.query), default=(0.0, 0.0))
+                done = [extent for track, extent in tried if track == seed.track]
+                if _share(span.query, [gap]) > 0.5 and _share(span.query, done) < KEPT_SHARE:
+                    song = self._cascade.tracks[seed.track]
+                    if match := self.claimant.cover(song, span, gap):
+                        tried.append((seed.track, match.spans[0].query))
+                        score = self._with_lyrics(match.score, seed.track, match.spans[0].query)
+                        found.append(
+                            (seed.track, replace(match, score=score, threshold=seed.needed))
+                        )
+                advance(1)
+        passed = [(track, match) for track, match in found if match.score >= match.threshold]
+        self._covers = [cover_claim(*one) for one in _without_rivals(passed)]
+
+    def _with_lyrics(self, score: float, track: int, extent: Extent) -> float:
+        words = self._recording.words and self._recording.words.between(*extent)
+        return score + self._lookup(words).get(track, 0.0) * (score >= lyric_gain.SUPPORT)
+
+    def setlist(self) -> list[Play]:
+        """Decode the timeline, again without any cover that is left with too little to pass."""
+        boundaries, claims = self._boundaries.copy(), [*self._masters, *self._covers]
+        boundaries[[timeline.step_of(second) for extent in self._taken for second in extent]] = 1
+        while True:
+            rows = timeline.decode(claims, boundaries)
+            if not (failed := [row.claim for row in rows if not self._stands(row)]):
+                return list(map(self._play, rows))
+            claims = [claim for claim in claims if claim not in failed]
+
+    def _stands(self, row: Row) -> bool:
+        match, extent, track = row.claim.match, (row.start, row.end), row.claim.track
+        if match.same_performance or _share(match.spans[0].query, [extent]) >= KEPT_SHARE:
+            return True
+        score = self.claimant.score(self._cascade.tracks[track], extent)
+        return self._with_lyrics(score, track, extent) >= match.threshold
+
+    def _play(self, row: Row) -> Play:
+        match, track = row.claim.match, row.claim.track
+        if match.same_performance:  # it has only the score of one window so far
+            score = self.claimant.score(self._cascade.tracks[track], (row.start, row.end))
+            match = replace(match, score=max(score, match.score))
+        return Play(row.start, row.end, track, match)
 
 
-def _pauses(recording: Track) -> NDArray[np.float64]:
-    """The middle of each quiet stretch, in seconds, preceded by 0 and followed by the duration."""
-    levels = recording.fingerprint.max(axis=1, initial=0).astype(np.float64)
-    floor = np.median(levels) - PAUSE_DECIBELS / FINGERPRINT_DECIBELS if len(levels) else 0
-    edges = np.flatnonzero(np.diff(levels < floor, prepend=False, append=False))
-    return np.asarray(
-        np.r_[0, edges.reshape(-1, 2).mean(axis=1) * FINGERPRINT_SECONDS, recording.duration]
-    )
-
-
-def _grow(
-    model: ScoreModel,
-    recording: Track,
-    pauses: NDArray[np.float64],
-    window: Segment,
-    song: Track,
-    number: int,
-) -> Play | None:
-    """Extend a window's match with `song` to the whole performance, and score that.
-
-    `number` is the song's index in the collection. Returns None if no path aligns the two.
-    """
-
-    def score(start: float, end: float) -> float:
-        passage = cut(recording, start, end).track
-        return float(score_pairs(model, [passage, song], np.array([[0, 1]]), ON_CPU)[0])
-
-    if not (seeds := _spans(model, window, song)):
-        return None
-    # Align again with more of the recording, and join on nearby spans that score well alone.
-    first, last = seeds[0]
-    spans = _spans(model, cut(recording, first - GROWTH_SECONDS, last + GROWTH_SECONDS), song)
-    start, end = next((s for s in spans if s[0] < last and s[1] > first), seeds[0])
-    for first, last in sorted(spans, key=lambda span: abs(span[0] - start)):
-        if (
-            0 <= max(first - end, start - last) + MARGIN_SECONDS < JOIN_SECONDS
-            and score(first, last) >= STRAY_SCORE
-        ):
-            start, end = min(start, first), max(end, last)
-    # Split the match at pauses, and drop the parts at its ends that are short or score poorly.
-    parts = list(pairwise([start, *pauses[(pauses > start) & (pauses < end)].tolist(), end]))
-    longest = max(parts, key=lambda part: part[1] - part[0])
-    own = [
-        part
-        for part in parts
-        if part == longest or (part[1] - part[0] > STRAY_SECONDS and score(*part) >= STRAY_SCORE)
-    ]
-    start, end = own[0][0], own[-1][1]
-    # Also score it out to the nearest pauses, which may be the true ends of the performance.
-    before, after = pauses[pauses <= start].max(), pauses[pauses >= min(end, pauses[-1])].min()
-    whole = score(
-        before if start - before < PAUSE_REACH else start - MARGIN_SECONDS,
-        after if after - end < PAUSE_REACH else end + MARGIN_SECONDS,
-    )
-    return Play(start, end, number, max(whole, score(start, end)))
-
-
-def _spans(model: ScoreModel, segment: Segment, song: Track) -> list[tuple[float, float]]:
-    """The (start, end) seconds of the recording where a segment matches `song`, the best first."""
-    (spans,) = where_played(model, segment.track, [song])
-    return [(segment.start + start, segment.start + end) for start, end in spans]
-
-
-def _overlap(a: Play, b: Play) -> float:
-    return max(min(a.end, b.end) - max(a.start, b.start), 0.0)
-
-
-def _arrange(found: list[Play]) -> list[Play]:
-    """Resolve overlaps in favour of the higher score, and join successive plays of one track."""
-    kept: list[Play] = []
-    for play in sorted(found, key=lambda play: -play.score):
-        rivals = [other for other in kept if other.track != play.track]
-        if sum(_overlap(play, other) for other in rivals) > OVERLAP * (play.end - play.start):
+def _without_rivals(covers: list[tuple[int, Match]]) -> list[tuple[int, Match]]:
+    """Keep the best of the recordings that explain a passage, and join the parts of a long one."""
+    kept: list[tuple[int, Match]] = []
+    for track, match in sorted(covers, key=lambda cover: -cover[1].score):
+        (span,) = match.spans
+        if _share(span.query, [m.spans[0].query for t, m in kept if t != track]) > RIVAL_SHARE:
             continue
-        start = max([play.start, *(o.end for o in rivals if o.start <= play.start < o.end)])
-        end = min([play.end, *(o.start for o in rivals if start < o.start < play.end)])
-        kept.append(Play(start, end, play.track, play.score))
-    setlist: list[Play] = []
-    for play in sorted(kept, key=lambda play: play.start):
-        if (
-            setlist
-            and (last := setlist[-1]).track == play.track
-            and play.start - last.end < JOIN_SECONDS
-        ):
-            end, score = max(last.end, play.end), max(last.score, play.score)
-            setlist[-1] = Play(last.start, end, last.track, score)
+        for place, (other, better) in enumerate(kept):
+            if other == track and overlap(span.query, better.spans[0].query) > UNSURE_SECONDS:
+                kept[place] = track, replace(better, spans=(joined(span, better.spans[0]),))
+                break
         else:
-            setlist.append(play)
-    return setlist
+            kept.append((track, match))
+    return kept
+
+
+def _share(extent: Extent, others: Sequence[Extent]) -> float:
+    """How much of an extent the others cover."""
+    return sum(max(overlap(extent, other), 0) for other in others) / (extent[1] - extent[0])
+
+
+def _gaps(taken: Sequence[Extent], duration: float) -> list[Extent]:
+    gaps, reached = [], 0.0
+    for start, end in sorted([*taken, (duration, duration)]):
+        gaps += [(reached, start)] * (start > reached)
+        reached = max(reached, end)
+    return gaps

@@ -5,7 +5,7 @@ each version as strongly as that version belongs, however little the two have in
 """
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -54,6 +54,8 @@ class Weighed:
         The query's evidence with each work that it has a link to, by the work's label.
     leads : (n,)
         By how much each link passes one whose affinity in the diffusion is a half.
+    lenders
+        For each track that owes its strength to a catalogue's work, the best other track of that.
     """
 
     alone: Floats
@@ -64,6 +66,7 @@ class Weighed:
     links: Floats
     by_work: dict[int, float]
     leads: Floats
+    lenders: dict[int, int] = field(default_factory=dict)
 
     def ranking(self, works: Works) -> Floats:
         """What orders the tracks that are no match: how much diffuses to them from the query."""

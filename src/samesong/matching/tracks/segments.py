@@ -6,13 +6,14 @@ recording's.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from samesong.descriptors import Chromagram, Track
-from samesong.descriptors.track import FINGERPRINT_SECONDS
+from samesong.descriptors.spectrogram import Spectrogram
+from samesong.descriptors.track import ENVELOPE_SECONDS, FINGERPRINT_SECONDS, Envelopes
 from samesong.matching.tracks.silence import Intervals, complement, long_silences, total
 
 LONGEST_WHOLE = 600.0  # seconds of sound that are aligned whole; nearly every song is shorter
@@ -88,9 +89,19 @@ def cut(track: Track, start: float, end: float) -> Segment:
     return Segment(Track(part.descriptors, part.duration, words=words), start)
 
 
-def windows(track: Track, seconds: float) -> list[Segment]:
-    """Cut a track into windows of `seconds` that cover it and overlap by at least half."""
-    return [cut(track, start, start + seconds) for start in _starts(track.duration, seconds)]
+def excerpt(track: Track, start: float, end: float) -> Segment:
+    """Like `cut`, but with all that shows whether the part is another track's own sound."""
+    first, last = (int(second / FINGERPRINT_SECONDS) for second in (start, end))
+    segment = cut(track, first * FINGERPRINT_SECONDS, end)
+    frames = slice(*(round(n * FINGERPRINT_SECONDS / ENVELOPE_SECONDS) for n in (first, last)))
+    fine, whole = track.envelopes, track.spectrogram
+    part = replace(
+        segment.track,
+        fingerprint=track.fingerprint[first:last],
+        envelopes=fine and Envelopes.of(fine.values[frames], fine.spectrum),
+        spectrogram=whole and Spectrogram(whole.codes[frames]),
+    )
+    return Segment(part, segment.start)
 
 
 def segments(track: Track) -> list[Segment]:
@@ -102,12 +113,11 @@ def segments(track: Track) -> list[Segment]:
     sound = Segment(track, 0.0).without(silences)
     if sound.track.duration <= LONGEST_WHOLE:
         return [sound]
-    starts = _starts(sound.track.duration, SEGMENT_SECONDS)
-    return [sound.only(np.array([[start, start + SEGMENT_SECONDS]])) for start in starts]
+    firsts = starts(sound.track.duration, SEGMENT_SECONDS)
+    return [sound.only(np.array([[first, first + SEGMENT_SECONDS]])) for first in firsts]
 
 
-def _starts(duration: float, seconds: float) -> list[float]:
+def starts(duration: float, seconds: float) -> list[float]:
     """Evenly spaced starts of windows of `seconds` that cover `duration`, overlapping by half."""
     count = max(math.ceil(2 * duration / seconds) - 1, 1)
-    starts: list[float] = np.linspace(0, duration - seconds, count).clip(min=0).tolist()
-    return starts
+    return [*np.linspace(0, duration - seconds, count).clip(min=0).tolist()]

@@ -173,7 +173,7 @@ function facts(match) {
 
 // A search judges by the size of the library, so it can differ from a verdict on two tracks alone.
 function closeCall({ match, threshold_alone: alone }) {
-  if (match.verdict === "same-recording" || match.score >= alone === match.score >= match.threshold)
+  if (match.same_performance || match.score >= alone === match.score >= match.threshold)
     return null;
   return h(
     "p.small",

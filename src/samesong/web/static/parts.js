@@ -90,13 +90,14 @@ export function isMusical({ verdict }) {
   return verdict === "version" || verdict === "same-recording";
 }
 
-export function key({ semitones }) {
-  const way = semitones > 0 ? "higher" : "lower";
-  return semitones ? `${counted(Math.abs(semitones), "semitone")} ${way}` : "same key";
+// The key and the pace of the same performance are known more exactly than those of a cover.
+export function key({ semitones, cents }) {
+  const [steps, unit] = cents === null ? [semitones, "semitone"] : [cents, "cent"];
+  return steps ? `${counted(Math.abs(steps), unit)} ${steps > 0 ? "higher" : "lower"}` : "same key";
 }
 
-export function pace({ tempo }) {
-  const percent = Math.round(100 * Math.abs(tempo - 1));
+export function pace({ tempo, cents }) {
+  const percent = Number((100 * Math.abs(tempo - 1)).toFixed(cents === null ? 0 : 1));
   return percent ? `${percent}% ${tempo > 1 ? "faster" : "slower"}` : "same tempo";
 }
 

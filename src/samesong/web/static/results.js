@@ -56,6 +56,7 @@ function matchRow(query, match) {
   const third = match.via && `Connected through ${match.via.path.split(/[\\/]/).pop()}`;
   const evidence = musical
     ? [
+        match.same_performance && match.verdict === "version" && "The same performance",
         (spans.length || !third) && `Yours: ${key(match)}, ${pace(match)}`,
         spans.length && `${extent(spans[0].query)} matches ${extent(spans[0].reference)}`,
         match.matched.includes("words") && "The words match too",
