@@ -19,7 +19,8 @@ from samesong.matching.fingerprints.playback import LEAST_SECONDS
 from samesong.matching.match import Match, Span
 from samesong.matching.retrieval import timeline
 from samesong.matching.retrieval.cascade import Cascade, best_rows
-from samesong.matching.retrieval.claims import Claimant, Extent, cover_claim, joined, overlap
+from samesong.matching.retrieval.claims import Claimant, Extent
+from samesong.matching.retrieval.covers import Cover, CoverFinder, joined, overlap
 from samesong.matching.retrieval.timeline import Claim, Row
 from samesong.matching.scoring import lyric_gain, thresholds
 from samesong.matching.tracks.segments import cut, starts
@@ -46,7 +47,7 @@ WINDOWS_AT_ONCE = 32
 # A match is followed up as a cover if it scores within this of the threshold, since it may pass
 # once it has been extended to the whole song. It is tested as a master from `MASTER_SCORE` on.
 PROMISING, MASTER_SCORE = 1.5, 4.5
-RIVAL_SHARE = 0.3  # a cover is dropped if a better one of another track has this share of it
+RIVAL_SHARE = 0.5  # a cover is dropped if a better one of another track has this share of it
 KEPT_SHARE = 0.7  # a cover that is left with less of its span has to pass the threshold again
 UNSURE_SECONDS = 20.0  # at each end of a cover, where it may have run on into a short excerpt
 
@@ -111,13 +112,13 @@ class _Locator:
         self.claimant = Claimant(cascade.model, recording)
         self._boundaries = timeline.boundaries(recording)
         self._masters: list[Claim] = []
-        self._covers: list[Claim] = []
+        self._covers: list[Cover] = []
         self._taken: list[Extent] = []  # where the masters hold
         self._spans: dict[_Seed, Span] = {}  # where each seed that is no master aligned best
 
     def gaps(self) -> list[Extent]:
         """The stretches that are neither a master nor well inside a cover."""
-        spans = (claim.match.spans[0].query for claim in self._covers)
+        spans = (cover.extent for cover in self._covers)
         insides = [(start + UNSURE_SECONDS, end - UNSURE_SECONDS) for start, end in spans]
         return _gaps([*self._taken, *(e for e in insides if e[0] < e[1])], self._recording.duration)
 
@@ -176,24 +177,37 @@ class _Locator:
 
     def grow_covers(self, seeds: list[_Seed]) -> None:
         """Claim the covers that these seeds lead to, between the masters."""
-        gaps, tried = _gaps(self._taken, self._recording.duration), list[tuple[int, Extent]]()
-        found: list[tuple[int, Match]] = []
+        finder, passed = CoverFinder(self.claimant, self._boundaries), []
+        for seed, span in self._grown(finder, seeds).items():
+            if cover := finder.cover(seed.track, self._cascade.tracks[seed.track], span):
+                score = self._with_lyrics(cover.claim.match.score, seed.track, cover.extent)
+                match = replace(cover.claim.match, score=score, threshold=seed.needed)
+                passed += [Cover(replace(cover.claim, match=match), cover.extent)] * (
+                    score >= seed.needed
+                )
+        # Several recordings may explain one passage, as the versions of a song do. The best stays.
+        self._covers = []
+        for cover in sorted(passed, key=lambda cover: -cover.claim.match.score):
+            rivals = [c.extent for c in self._covers if c.claim.track != cover.claim.track]
+            self._covers += [cover] * (_share(cover.extent, rivals) <= RIVAL_SHARE)
+
+    def _grown(self, finder: CoverFinder, seeds: list[_Seed]) -> dict[_Seed, Span]:
+        """The span of each performance that the seeds lead to, under the best of its seeds."""
+        gaps, found = _gaps(self._taken, self._recording.duration), dict[_Seed, Span]()
         with progress.task("Following songs", len(seeds)) as advance, progress.listening(None):
             for seed in sorted(seeds, reverse=True):
-                span = self._spans[seed]
+                span, earlier = self._spans[seed], [s for s in found if s.track == seed.track]
                 gap = max(gaps, key=lambda gap: overlap(gap, span.query), default=(0.0, 0.0))
-                done = [extent for track, extent in tried if track == seed.track]
-                if _share(span.query, [gap]) > 0.5 and _share(span.query, done) < KEPT_SHARE:
-                    song = self._cascade.tracks[seed.track]
-                    if match := self.claimant.cover(song, span, gap):
-                        tried.append((seed.track, match.spans[0].query))
-                        score = self._with_lyrics(match.score, seed.track, match.spans[0].query)
-                        found.append(
-                            (seed.track, replace(match, score=score, threshold=seed.needed))
-                        )
+                is_new = _share(span.query, [found[s].query for s in earlier]) < KEPT_SHARE
+                if is_new and _share(span.query, [gap]) > 0.5:
+                    span = finder.grown(self._cascade.tracks[seed.track], span, gap)
+                    same = (
+                        s for s in earlier if overlap(found[s].query, span.query) > UNSURE_SECONDS
+                    )
+                    first = next(same, seed)
+                    found[first] = joined(found.get(first, span), span)
                 advance(1)
-        passed = [(track, match) for track, match in found if match.score >= match.threshold]
-        self._covers = [cover_claim(*one) for one in _without_rivals(passed)]
+        return found
 
     def _with_lyrics(self, score: float, track: int, extent: Extent) -> float:
         words = self._recording.words and self._recording.words.between(*extent)
@@ -201,43 +215,32 @@ class _Locator:
 
     def setlist(self) -> list[Play]:
         """Decode the timeline, again without any cover that is left with too little to pass."""
-        boundaries, claims = self._boundaries.copy(), [*self._masters, *self._covers]
+        boundaries, extents = self._boundaries.copy(), {c.claim: c.extent for c in self._covers}
+        claims = [*self._masters, *extents]
         boundaries[[timeline.step_of(second) for extent in self._taken for second in extent]] = 1
         while True:
             rows = timeline.decode(claims, boundaries)
-            if not (failed := [row.claim for row in rows if not self._stands(row)]):
-                return list(map(self._play, rows))
+            plays = [self._play(row, extents.get(row.claim)) for row in rows]
+            standing = {row.claim for row, play in zip(rows, plays, strict=True) if play}
+            if not (failed := {row.claim for row in rows} - standing):
+                return list(filter(None, plays))
             claims = [claim for claim in claims if claim not in failed]
 
-    def _stands(self, row: Row) -> bool:
-        match, extent, track = row.claim.match, (row.start, row.end), row.claim.track
-        if match.same_performance or _share(match.spans[0].query, [extent]) >= KEPT_SHARE:
-            return True
-        score = self.claimant.score(self._cascade.tracks[track], extent)
-        return self._with_lyrics(score, track, extent) >= match.threshold
+    def _play(self, row: Row, alone: Extent | None) -> Play | None:
+        """A row with its own score, or None if that is too low for a cover.
 
-    def _play(self, row: Row) -> Play:
-        match, track = row.claim.match, row.claim.track
-        if match.same_performance:  # it has only the score of one window so far
-            score = self.claimant.score(self._cascade.tracks[track], (row.start, row.end))
+        `alone` is where a cover's score so far was measured. A master has only one window's.
+        """
+        match, track, extent = row.claim.match, row.claim.track, (row.start, row.end)
+        if alone is None:
+            (score,) = self.claimant.scores(self._cascade.tracks[track], [extent])
             match = replace(match, score=max(score, match.score))
+        elif _share(alone, [extent]) < KEPT_SHARE:
+            found = self.claimant.align(self._cascade.tracks[track], extent)
+            if (score := self._with_lyrics(found.score, track, extent)) < match.threshold:
+                return None
+            match = replace(found, score=score)
         return Play(row.start, row.end, track, match)
-
-
-def _without_rivals(covers: list[tuple[int, Match]]) -> list[tuple[int, Match]]:
-    """Keep the best of the recordings that explain a passage, and join the parts of a long one."""
-    kept: list[tuple[int, Match]] = []
-    for track, match in sorted(covers, key=lambda cover: -cover[1].score):
-        (span,) = match.spans
-        if _share(span.query, [m.spans[0].query for t, m in kept if t != track]) > RIVAL_SHARE:
-            continue
-        for place, (other, better) in enumerate(kept):
-            if other == track and overlap(span.query, better.spans[0].query) > UNSURE_SECONDS:
-                kept[place] = track, replace(better, spans=(joined(span, better.spans[0]),))
-                break
-        else:
-            kept.append((track, match))
-    return kept
 
 
 def _share(extent: Extent, others: Sequence[Extent]) -> float:
