@@ -43,7 +43,7 @@ def test_any_dash_parts_artist_from_title(tmp_path, dash):
 
 def test_a_table_of_ids_may_hold_urls(tmp_path, files):
     (tmp_path / "ids.csv").write_text(f"id,path\n7,{files[0].as_uri()}\n")
-    assert read_ids(tmp_path / "ids.csv") == {files[0]: "7"}
+    assert read_ids(tmp_path / "ids.csv").ids == {files[0]: "7"}
 
 
 @pytest.mark.parametrize(

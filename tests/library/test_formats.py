@@ -75,7 +75,7 @@ def test_it_gets_the_tables_of_a_new_library(file):
         return {n: [db.execute(f"PRAGMA {p}({n})").fetchall() for p in pragmas] for n in names}
 
     with database.opened(file.parent) as old, database.scratch() as new:
-        assert tables(old) == tables(new) and schema.stored_format(old) == 4
+        assert tables(old) == tables(new) and schema.stored_format(old) == 5
 
 
 def test_the_next_add_measures_every_file_and_keeps_the_answers(music, analysed):

@@ -118,17 +118,21 @@ def test_locate_scores_a_shortlist_and_finds_the_same(library, scored):
     concert = joined([song(n, take=2, semitones=n % 5) for n in (20, 999, 7)])
     setlist = library.locate(concert)
     assert [played.path for played in setlist] == ["/songs/20", "/songs/7"]
+    shortlisted = sum(scored)
     assert library.locate(concert, exhaustive=True) == setlist
-    assert scored[0] * 5 < scored[1]
+    assert shortlisted * 5 < sum(scored) - shortlisted
 
 
 @pytest.mark.parametrize("command", ["search", "locate"])
 def test_the_commands_can_be_exhaustive(library, scored, monkeypatch, command):
     monkeypatch.setattr(describing, "describe", lambda *_: song(999))
+    firsts = []
     for options in ([], ["--exhaustive"]):
+        scored.clear()
         arguments = [command, __file__, "--library", str(library.folder), *options]
         assert CliRunner().invoke(main, arguments).exit_code == 0
-    assert scored[0] * (COUNT + COVERED) == scored[1] * 8
+        firsts.append(scored[0])
+    assert firsts[0] * (COUNT + COVERED) == firsts[1] * 8
 
 
 def test_the_index_follows_another_writer(library):

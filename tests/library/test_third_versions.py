@@ -1,5 +1,6 @@
 """Searches that use what the library knows about a work, before and after `groups`."""
 
+import csv
 from dataclasses import replace
 
 import pytest
@@ -52,7 +53,7 @@ def test_the_terminal_names_the_third_version(chained, monkeypatch):
     arguments = ["search", __file__, "--library", str(chained.folder)]
     text, table = (CliRunner().invoke(main, arguments + form).stdout for form in ([], ["--csv"]))
     assert "connected through /whole" in text and "probability over 99%" in text
-    assert table.splitlines()[0].endswith("probability,via") and table.strip().endswith(",/whole")
+    assert list(csv.DictReader(table.splitlines()))[-1]["via"] == "/whole"
 
 
 def test_a_rejected_track_connects_nothing(chained):

@@ -1,9 +1,7 @@
 """A rehearsal of every step of a search, so that the first real one waits for no compiler."""
 
-import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -11,6 +9,12 @@ from samesong import descriptors, tunes
 from samesong.compute import Compute
 from samesong.library.library import Library
 from samesong.matching.candidates import budget
+from samesong.matching.candidates.embedding_index import EmbeddingIndex
+from samesong.matching.candidates.entries import entries_of
+from samesong.matching.candidates.shards import Shard
+from samesong.matching.retrieval.cascade import Cascade
+from samesong.matching.retrieval.search import search
+from samesong.matching.retrieval.setlist import locate
 
 SECONDS = 20  # of the synthesised tune
 BURSTS = 3  # a second, of the noise that stands in for speech
@@ -19,21 +23,23 @@ BURSTS = 3  # a second, of the noise that stands in for speech
 def rehearse(library: Library) -> Iterator[None]:
     """Load or compile the kernels, and open the library's index. It yields between the steps.
 
-    Nothing is added to the library.
+    Nothing is added to the library, and no file is written but Numba's cache.
     """
     compute = Compute(1, "cpu")
     samples, rate = tunes.perform("greensleeves", seconds=SECONDS)
     is_loud = np.sin(np.arange(len(samples)) * 2 * np.pi * BURSTS / rate) > 0
     spoken = samples + is_loud * np.random.default_rng(0).normal(size=len(samples))
-    with tempfile.TemporaryDirectory() as folder:
-        scratch = Library(folder, lyrics=False, compute=compute)
-        scratch.add(tunes.write_wav(Path(folder, "tune.wav"), samples, rate))
+    track = descriptors.describe((samples, rate), compute=compute)
+    held = [Shard.of([(0, entry) for entry in entries_of([track])])]
+    cascade = Cascade(
+        [track], library.model, compute, EmbeddingIndex(held, np.zeros(1, int), [track])
+    )
+    for sound in ((samples, rate), (samples, 1.1 * rate), (spoken, rate)):
         yield
-        for sound in ((samples, rate), (samples, 1.1 * rate), (spoken, rate)):
-            query = descriptors.describe(sound, compute=compute, spectrogram=True)
-            scratch.search(query)
-            yield
-        scratch.locate(query)
+        query = descriptors.describe(sound, compute=compute, spectrogram=True)
+        search(query, cascade)
+    yield
+    locate(query, cascade)
     yield
     if budget.needs_index(library.count()):
         library.search(replace(query, spectrogram=None))

@@ -42,7 +42,8 @@ class Claimant:
 
     def is_spoken(self, seconds: ArrayLike) -> NDArray[np.bool_]:
         """Whether the recording is talked over around each of these times."""
-        return self._spoken.take((np.asarray(seconds) / HOP_SECONDS).astype(int), mode="clip")
+        frames = (np.asarray(seconds) / HOP_SECONDS).astype(int)
+        return np.asarray(self._spoken.take(frames, mode="clip"))
 
     def align(self, song: Track, extent: Extent, hearing: int = 0) -> Match:
         """A passage against a song, with spans in the recording's time and no verdict of its own.

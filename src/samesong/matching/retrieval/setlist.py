@@ -47,7 +47,9 @@ WINDOWS_AT_ONCE = 32
 # A match is followed up as a cover if it scores within this of the threshold, since it may pass
 # once it has been extended to the whole song. It is tested as a master from `MASTER_SCORE` on.
 PROMISING, MASTER_SCORE = 1.5, 4.5
-RIVAL_SHARE = 0.5  # a cover is dropped if a better one of another track has this share of it
+RIVAL_SHARE = (
+    0.5  # a cover is dropped if masters, or better covers of other tracks, have this share of it
+)
 KEPT_SHARE = 0.7  # a cover that is left with less of its span has to pass the threshold again
 UNSURE_SECONDS = 20.0  # at each end of a cover, where it may have run on into a short excerpt
 
@@ -96,11 +98,10 @@ def locate(
     locator = _Locator(recording, cascade, lookup)
     seeds = locator.sweep(LONG, locator.gaps())
     seeds += locator.sweep(MEDIUM, locator.gaps())
+    locator.sweep(BEHIND_SPEECH, locator.gaps(), hearing=1)
     locator.grow_covers(seeds)
     if len(recording.fingerprint):
         locator.sweep(SHORT, locator.gaps())
-    if len(locator.claimant.hearings) > 1:
-        locator.sweep(BEHIND_SPEECH, locator.gaps(), hearing=1)
     return locator.setlist()
 
 
@@ -215,8 +216,9 @@ class _Locator:
 
     def setlist(self) -> list[Play]:
         """Decode the timeline, again without any cover that is left with too little to pass."""
-        boundaries, extents = self._boundaries.copy(), {c.claim: c.extent for c in self._covers}
-        claims = [*self._masters, *extents]
+        covers = (c for c in self._covers if _share(c.extent, self._taken) <= RIVAL_SHARE)
+        extents = {cover.claim: cover.extent for cover in covers}
+        boundaries, claims = self._boundaries.copy(), [*self._masters, *extents]
         boundaries[[timeline.step_of(second) for extent in self._taken for second in extent]] = 1
         while True:
             rows = timeline.decode(claims, boundaries)
