@@ -42,11 +42,13 @@ def usual(others: Floats) -> Floats:
     return np.asarray(np.sort(others, axis=0)[counts // 2 - (counts > 1), np.arange(len(counts))])
 
 
-def offsets(others: Floats, expected: Floats, *, works_known: bool) -> Floats:
+def offsets(others: Floats, expected: Floats, *, works_known: bool, fill: float = 1) -> Floats:
     """Each track's mean excess over the `expected` score at each rank of its `ranked` scores.
 
     Until the works are known, the first few ranks are ignored, since they may be weak versions.
+    `fill` is the share of a full list that the usual track has. If all lists are short, as when
+    copies have taken most of their places, the prior shrinks with them, or no track would be a hub.
     """
     excess = (others - expected)[:, 0 if works_known else POSSIBLE_VERSIONS :]
-    mean = np.nansum(excess, axis=1) / (np.isfinite(excess).sum(axis=1) + PRIOR)
+    mean = np.nansum(excess, axis=1) / (np.isfinite(excess).sum(axis=1) + max(PRIOR * fill, 1))
     return np.asarray(mean.clip(0, HIGHEST))

@@ -155,6 +155,8 @@ def infer(
     expected = null.best_scores(
         lists.scores.shape[1], effective_sample_size(tracks - 1, lists.share)
     )
+    listed = np.sort((lists.indices >= 0).sum(axis=1))[-max(tracks // 2, 1) :].min(initial=count)
+    fill = 1 if lists.share < 1 else listed / min(lists.indices.shape[1], max(tracks - 1, 1))
     for done in range(ROUNDS):
         others = hubness.ranked(lists.scores, own)
         usual = hubness.usual(others)
@@ -162,7 +164,7 @@ def infer(
             usual[hubness.CANDIDATE_RANKS :] = np.nan
         excess = (usual - expected)[LEVEL_RANKS]
         level = max(float(np.nansum(excess)) / len(excess), 0) / 2
-        offsets = hubness.offsets(others, usual, works_known=done > 0) + level
+        offsets = hubness.offsets(others, usual, works_known=done > 0, fill=fill) + level
         evidence = scores - offsets[pairs].sum(axis=1) - floor
         graph = Graph.of(count, pairs[evidence > 0], evidence[evidence > 0] - HALF_AFFINITY)
         # Diffusion only strengthens links, or one false link would make others out of nothing.
