@@ -33,8 +33,12 @@ Times = NDArray[np.float64]
 
 LEAST_SECONDS, MOST_SECONDS = 8.0, 45.0  # of the passage that is tested
 # A passage passes if the changes correlate by `CHANCE + MARGIN / √seconds`. In 30 seconds, another
-# performance reaches 0.45 at most, and a master 0.7 even through a small speaker into a noisy room.
+# performance seldom reaches 0.5, and a master has 0.7 even through a speaker into a noisy room.
 CHANCE, MARGIN = 0.46, 0.65
+# Under this, it must also keep the reference's time, which the same instruments playing the same
+# notes again do not: moving each of its parts by its own best lag may gain only so much.
+SURE, PARTS, MOST_BENDING_GAIN = 0.8, 6, 1.014
+LAGS = np.linspace(-0.2, 0.2, 21)  # seconds
 # Speech lowers both alike. So music behind speech needs only this share of that, provided that
 # filtering the speech out raised its correlation by so much.
 BACKGROUND_SHARE, BACKGROUND_GAIN = 0.78, 0.12
@@ -86,7 +90,7 @@ def find_playback(
     if seconds < LEAST_SECONDS or min(len(query.fingerprint), len(reference.fingerprint)) < 8:
         return None
     with_speech = query.spectrogram and query.spectrogram.with_speech
-    needed = least_agreement(seconds)
+    needed = _least_agreement(seconds)
     least = BACKGROUND_SHARE * needed if with_speech else needed
     pitches = [100 * s + c for s in ((6, -6) if semitones == 6 else (semitones,)) for c in CENTS]
     theirs = _Reference(reference)
@@ -98,17 +102,17 @@ def find_playback(
             continue
         found = passage.refined(rough, seconds / 2)
         agreement = passage.agreement(found)
-        if least <= agreement < needed:
+        if agreement >= needed and (agreement >= SURE or passage.keeps_time(found)):
+            return found
+        if with_speech and agreement >= least:
             plain = replace(query, spectrogram=with_speech)
             before = _Passage(plain, first, first + seconds, tempo, theirs).agreement(found)
             if agreement >= before + BACKGROUND_GAIN:
                 return found
-        elif agreement >= needed:
-            return found
     return None
 
 
-def least_agreement(seconds: float) -> float:
+def _least_agreement(seconds: float) -> float:
     """The correlation that shows one performance in a passage of so many seconds."""
     return CHANCE + MARGIN / math.sqrt(seconds)
 
@@ -214,6 +218,14 @@ class _Passage:
         # A step counts a little even if both tracks are steady in it, or missing.
         lengths = (np.vdot(ours, ours) + np.vdot(theirs, theirs)) / 2
         return float(np.vdot(ours, theirs) / max(lengths, 0.7 * steps))
+
+    def keeps_time(self, playback: Playback) -> bool:
+        """Whether the parts that agree with the reference all do so at one steady speed."""
+        seconds, _, theirs = self.paired(playback)
+        dots = [_dots(self._sampled(seconds + lag, playback.cents), theirs) for lag in LAGS]
+        means = np.array([part.mean(axis=1) for part in np.array_split(np.array(dots), PARTS, 1)])
+        means = means[means.max(axis=1) >= CHANCE]
+        return bool(means.max(axis=1).sum() <= MOST_BENDING_GAIN * means[:, len(LAGS) // 2].sum())
 
     def paired(self, playback: Playback) -> tuple[Times, Floats, Floats]:
         """The seconds at which the passage plays the reference's steps, and the changes of both."""

@@ -24,8 +24,9 @@ FOLLOWED_SECONDS = 900.0  # each way from where it was recognised
 # A step gains the cosine of the two fingerprints' changes less this. The same sound has about 0.9,
 # or 0.5 halfway through a crossfade, and other sound about 0. Silence in both gains a little.
 EVEN_COSINE, SILENCE_GAIN = 0.3, 0.03
-# It is the same recording if the median cosine is so high, with no more change of speed and cents.
-COPY_COSINE, COPY_SPEED, COPY_CENTS = 0.85, 0.002, 5
+# It is the same recording if the median cosine is so high, and if it is off by no more than these
+# cents, and these seconds over the passage that was tested.
+COPY_COSINE, COPY_CENTS, COPY_SLIP = 0.85, 5, 0.12
 
 
 class Claimant:
@@ -87,11 +88,8 @@ def _gains(times: Floats, seconds: Floats, products: ArrayLike, squares: ArrayLi
 
 def _played(aligned: Match, found: Playback, cosine: float) -> Match:
     match = replace(aligned, same_performance=True)
-    if (
-        cosine >= COPY_COSINE
-        and abs(found.speed - 1) <= COPY_SPEED
-        and abs(found.cents) <= COPY_CENTS
-    ):
+    slip = abs(found.speed - 1) * np.ptp(aligned.spans[0].query)
+    if cosine >= COPY_COSINE and abs(found.cents) <= COPY_CENTS and slip <= COPY_SLIP:
         return replace(match, verdict="same-recording", semitones=0, tempo=1.0, cents=0)
     semitones = nearest_semitones(found.cents)
     return replace(match, semitones=semitones, tempo=found.speed, cents=found.cents)
