@@ -64,7 +64,7 @@ def others(library, args):
 
     both_ways = [order for pair in pairs(args.seen) for order in (pair, pair[::-1])]
     songs = songbook.songs("train" if args.seen else "test")
-    files = [song.midi for song in songs[1 :: len(songs) // args.takes][: args.takes]]
+    files = [song.midi for song in songs[2 :: len(songs) // args.takes][: args.takes]]
     kinds = {
         "Covers": ((alterations.decoded(a), samesong.describe(b)) for a, b in both_ways),
         "Other takes of a Songbook file": (

@@ -35,6 +35,7 @@ LEAST_SECONDS, MOST_SECONDS = 8.0, 45.0  # of the passage that is tested
 # A passage passes if the changes correlate by `CHANCE + MARGIN / √seconds`. In 30 seconds, another
 # performance seldom reaches 0.5, and a master has 0.7 even through a speaker into a noisy room.
 CHANCE, MARGIN = 0.46, 0.65
+TRY_MARGIN = 0.03  # more, for each further place that is tested in a long span
 # Under this, it must also keep the reference's time, which the same instruments playing the same
 # notes again do not: moving each of its parts by its own best lag may gain only so much.
 SURE, PARTS, MOST_BENDING_GAIN = 0.8, 6, 1.014
@@ -90,11 +91,12 @@ def find_playback(
     if seconds < LEAST_SECONDS or min(len(query.fingerprint), len(reference.fingerprint)) < 8:
         return None
     with_speech = query.spectrogram and query.spectrogram.with_speech
-    needed = _least_agreement(seconds)
+    places = (0.5, 0.15, 0.85)[: int((end - start) / seconds)]
+    needed = CHANCE + MARGIN / math.sqrt(seconds) + TRY_MARGIN * (len(places) - 1)
     least = BACKGROUND_SHARE * needed if with_speech else needed
     pitches = [100 * s + c for s in ((6, -6) if semitones == 6 else (semitones,)) for c in CENTS]
     theirs = _Reference(reference)
-    for share in (0.5, 0.15, 0.85)[: int((end - start) / seconds)]:
+    for share in places:
         first = start + share * (end - start - seconds)
         passage = _Passage(query, first, first + seconds, tempo, theirs)
         rough = passage.search([tempo * ratio for ratio in SPEEDS], pitches)
@@ -110,11 +112,6 @@ def find_playback(
             if agreement >= before + BACKGROUND_GAIN:
                 return found
     return None
-
-
-def _least_agreement(seconds: float) -> float:
-    """The correlation that shows one performance in a passage of so many seconds."""
-    return CHANCE + MARGIN / math.sqrt(seconds)
 
 
 def follow(
