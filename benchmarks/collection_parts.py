@@ -126,7 +126,11 @@ class Bench:
         """The same in a library that has never been grouped."""
         self._searches(grouped=False)
 
-    def _searches(self, grouped):
+    def stated(self):
+        """The same again, with the id of every track's work given to the library."""
+        self._searches(grouped=False, stated=True)
+
+    def _searches(self, grouped, stated=False):
         queries = self._queries()
         with tempfile.TemporaryDirectory(dir=self.args.keep) as folder:
             if grouped:
@@ -138,6 +142,9 @@ class Bench:
                 library.groups()
             else:
                 library = filled(folder, self.songs, np.setdiff1d(range(len(self.songs)), queries))
+            if stated:
+                ids = {entry.path: str(self.works[row_of(entry)]) for entry in library.tracks()}
+                library.add_tracks([], works=ids)
             left = np.bincount(np.delete(self.works, queries), minlength=self.works.max() + 1)
             results = [self._search(library, row, left[self.works[row]]) for row in queries]
         figures, matches = zip(*results, strict=True)
@@ -259,6 +266,7 @@ def main():
         "regroup",
         "searches",
         "ungrouped",
+        "stated",
         "singles",
         "covers",
         "null",

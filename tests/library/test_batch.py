@@ -49,7 +49,9 @@ def test_every_file_has_its_line(uploads, run):
     )
     assert [row["reason"] for row in found[:3]] == [None, "the file is empty", None]
     assert json.loads(run("search", ".", "--json", status=3).stdout) == {"queries": found[:3]}
-    assert "empty.mp3: the file is empty" in run("search", ".", status=3).stdout
+    Path("tune.mid").touch()
+    shown = run("search", ".", status=3)
+    assert "empty.mp3: the file is empty" in shown.stdout and "1 .mid" in shown.stderr
 
 
 def test_a_table_has_a_row_for_every_query_and_no_formula(uploads, run):

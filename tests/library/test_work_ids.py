@@ -37,8 +37,10 @@ def test_a_table_gives_works_and_they_follow_their_files(library, music, clip, r
     assert (
         json.loads(run("search", music / "z.wav", "--json").stdout)["matches"][0]["work"] == "=W1"
     )
-    library.remove("1")
-    library.add(ids={music / "z.wav": "1"})
+    library.add(ids={music / "z.wav": "renamed"})
+    assert works(library)["z.wav"] == "=W1"
+    library.remove("renamed")
+    library.add(ids={music / "z.wav": "renamed"})
     assert works(library)["z.wav"] is None
 
 

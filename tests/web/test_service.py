@@ -68,7 +68,7 @@ def test_many_files_get_a_line_each(client, cover, scratch):
 
 
 def test_a_track_comes_and_goes_under_its_own_id(client, stocked, cover, songs, medley):
-    name = "../a b/1"
+    name = "../a b/" + "歌" * 70
     assert put(client, cover, id=name).status_code == 201
     again = put(client, cover, id=name, work="W")
     assert (again.status_code, again.json()["id"], again.json()["work"]) == (200, name, "W")

@@ -40,6 +40,7 @@ COLUMNS = (
     "video",
     "why_first",
     "why_kept",
+    "work",
 )
 
 

@@ -28,7 +28,7 @@ from samesong.cli.output import (
     tags,
     with_condition,
 )
-from samesong.cli.running import SKIPPED_FILES, command, require_library
+from samesong.cli.running import SKIPPED_FILES, command, mention, require_library
 from samesong.cli.terminal import above_bars, printable, say
 from samesong.matching.match import percent
 
@@ -82,7 +82,7 @@ def search(
     require_library(library)
     if len(paths) == 1 and not (listed or output or form == "jsonl" or os.path.isdir(paths[0])):  # noqa: PTH112
         return _print_one(paths[0], library.search(paths[0], **options), form, library)
-    queries = batch.queries([*paths, *(read_files(listed) if listed else ())])
+    queries, passed_over = batch.queries([*paths, *(read_files(listed) if listed else ())])
     if output:
         with results_file.carried_on(output, form) as file:
             earlier = [status for status in map(file.status, queries) if status is not None]
@@ -95,6 +95,7 @@ def search(
     else:
         click.echo(results_file.HEADER * (form == "csv"), nl=False)
         unusable = _write(library.search_files(queries, **options), form, _print, library)
+    mention(passed_over)
     if not queries:
         say("There is no audio there.")
     if unusable:

@@ -345,7 +345,7 @@ class Library:
         options = {"top": top, "keep_unrelated": keep_unrelated, "exhaustive": exhaustive}
         reopen = partial(Library, self.folder, lyrics=self.lyrics)
         is_plain = self._given_index is None and self._model is None  # another process lacks those
-        files = batch.queries(_flat(paths))
+        files, _ = batch.queries(_flat(paths))
         return batch.each(self, reopen if is_plain else None, files, options, self.compute)
 
     def locate(self, source: "Source | Track", *, exhaustive: bool = False) -> list[Played]:

@@ -24,6 +24,7 @@ from samesong.library import Entry, Library, Searched
 from samesong.library.browsing import Browser
 from samesong.library.query import batch
 from samesong.library.store.entries import uploaded_path
+from samesong.library.store.recordings import digest_for
 from samesong.matching import same_master
 from samesong.web.jobs import Document, Jobs
 from samesong.web.service import Service
@@ -107,7 +108,8 @@ class Workspace:
         track = self.describe(upload)
         with self._adding:
             held = self.browser.with_id(own_id)
-            if not all(same_master(track, self.library.describe(entry)) for entry in held):
+            others = (entry for entry in held if entry.digest != digest_for(track))
+            if not all(same_master(track, self.library.describe(entry)) for entry in others):
                 raise HTTPException(409, f"{own_id} is another recording: delete that first")
             if held:
                 self.browser.file_under(held, work)

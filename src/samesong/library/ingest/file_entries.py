@@ -77,6 +77,9 @@ class EntryWriter:
         replaced = db.execute(query, (file.path, file.target)).fetchall()
         own_id = own_id or next((theirs for _, theirs in replaced if theirs), None)
         left = {number for number, _ in replaced}
+        for number, theirs in replaced:
+            if number == recording and theirs and own_id and own_id != theirs:
+                own_works.rename(db, theirs, own_id)
         moved = recording not in left
         for path, number, theirs in self._other_entries(file, recording):
             if _fits(own_id, theirs) and self._delete(path, number):

@@ -29,6 +29,12 @@ class PassedOver:
     folders: tuple[str, ...] = ()
     suffixes: Mapping[str, int] = field(default_factory=dict)
 
+    @classmethod
+    def of(cls, folders: Iterable[Path], suffixes: Iterable[str]) -> "PassedOver":
+        """From each folder, and the suffix of each file, as a walk meets them."""
+        names = dict.fromkeys(map(os.fspath, folders))
+        return cls(tuple(names), dict(Counter(suffixes).most_common()))
+
     def to_json(self) -> dict[str, Any]:
         return {"folders": list(self.folders), "suffixes": dict(self.suffixes)}
 
@@ -92,8 +98,7 @@ def scan(paths: Iterable[PathLike], own_ids: Mapping[bytes, str] | None = None) 
         files += chosen
         if len(known_as) > len(chosen):
             other_names[chosen[0]] = [name for name in known_as.values() if name not in chosen]
-    folders = (os.fspath(folder) for folder in hidden if os.fsencode(folder) not in roots)
-    passed_over = PassedOver(tuple(dict.fromkeys(folders)), dict(Counter(suffixes).most_common()))
+    passed_over = PassedOver.of((f for f in hidden if os.fsencode(f) not in roots), suffixes)
     return Scan(files, other_names, tuple(skipped.values()), passed_over)
 
 

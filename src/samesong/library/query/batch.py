@@ -12,6 +12,7 @@ from samesong.audio.files import audio_files
 from samesong.compute import Compute
 from samesong.descriptors import Track
 from samesong.errors import AudioError
+from samesong.library.ingest.scanning import PassedOver
 from samesong.library.query.searched import Searched
 from samesong.library.store.identity import PathLike
 from samesong.matching import Match
@@ -30,19 +31,26 @@ class Searchable(Protocol):
     ) -> list[Match]: ...
 
 
-def queries(paths: Iterable[PathLike]) -> list[str]:
+def queries(paths: Iterable[PathLike]) -> tuple[list[str], PassedOver]:
     """The named files and all the audio in the named folders, each once and spelt as it was named.
 
     A path that is missing or a folder that cannot be read stays, so that it gets its result.
     """
-    found: list[str] = []
+    found: list[PathLike] = []
+    hidden: list[Path] = []
+    suffixes: list[str] = []
     for path in map(os.fsdecode, paths):
-        if not os.path.isdir(path):  # noqa: PTH112 (`Path` would raise in an unreadable folder)
+        if os.path.isdir(path):  # noqa: PTH112 (`Path` would raise in an unreadable folder)
+            walk = audio_files(
+                Path(path),
+                on_error=lambda error: found.append(error.filename),
+                on_hidden_folder=hidden.append,
+                on_other_suffix=suffixes.append,
+            )
+            found.extend(walk)
+        else:
             found.append(path)
-            continue
-        for file in audio_files(Path(path), on_error=lambda error: found.append(error.filename)):
-            found.append(os.fspath(file))
-    return list(dict.fromkeys(map(os.fsdecode, found)))
+    return list(dict.fromkeys(map(os.fsdecode, found))), PassedOver.of(hidden, suffixes)
 
 
 def search_file(library: Searchable, path: str, options: dict[str, Any]) -> Searched:

@@ -49,6 +49,12 @@ def give(db: Connection, works: Mapping[bytes, str | None]) -> None:
                 db.execute("REPLACE INTO own_works VALUES (?, ?)", (own_id or name, work))
 
 
+def rename(db: Connection, old: str, new: str) -> None:
+    """Let a track that gets a new id of the user's keep its work, unless that id has one."""
+    query = "INSERT OR IGNORE INTO own_works SELECT ?, work FROM own_works WHERE track = ?"
+    db.execute(query, (new, old))
+
+
 def forget_unused(db: Connection, names: Iterable[str]) -> None:
     """Drop the works of those of these ids that no track has any longer."""
     db.execute(

@@ -43,6 +43,7 @@ LAGS = np.linspace(-0.2, 0.2, 21)  # seconds
 # Speech lowers both alike. So music behind speech needs only this share of that, provided that
 # filtering the speech out raised its correlation by so much.
 BACKGROUND_SHARE, BACKGROUND_GAIN = 0.78, 0.12
+UNLIKE = 0.25  # a first rough fit under this is plainly another performance: no more is tested
 HOPELESS_SHARE = 0.75  # of what is needed, under which a first rough fit is not refined
 
 # What is tried around the tempo and the key of the alignment: ratios of speed, and cents.
@@ -100,7 +101,9 @@ def find_playback(
         first = start + share * (end - start - seconds)
         passage = _Passage(query, first, first + seconds, tempo, theirs)
         rough = passage.search([tempo * ratio for ratio in SPEEDS], pitches)
-        if passage.agreement(rough) < HOPELESS_SHARE * least:
+        if (agreement := passage.agreement(rough)) < UNLIKE:
+            break
+        if agreement < HOPELESS_SHARE * least:
             continue
         found = passage.refined(rough, seconds / 2)
         agreement = passage.agreement(found)
