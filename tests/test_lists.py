@@ -1,6 +1,8 @@
 """Playlists whose lines are URLs."""
 
 import os
+import subprocess
+import sys
 from urllib.parse import quote
 
 import pytest
@@ -59,3 +61,11 @@ def test_a_table_of_ids_may_hold_urls(tmp_path, files):
 )
 def test_the_path_of_a_url(location, path):
     assert path_of(location) == path
+
+
+def test_a_list_is_read_in_a_locale_that_has_only_ascii(tmp_path):
+    (tmp_path / "café.mp3").touch()
+    (tmp_path / "list.txt").write_text("café.mp3\n", "utf-8")
+    script = "from samesong.lists import *; assert read_files(Path('list.txt'))[0].exists()"
+    plain = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=plain).returncode == 0

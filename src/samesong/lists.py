@@ -4,6 +4,7 @@ import csv
 import io
 import os
 import re
+import sys
 import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
@@ -76,6 +77,8 @@ def located(folder: Path, path: str) -> Path:
 
     The list may have been written on Windows, or on macOS, which decomposes accented letters.
     """
+    if sys.getfilesystemencoding() != "utf-8":  # in the C locale, a name is the list's own bytes
+        path = os.fsdecode(path.encode(errors="surrogateescape"))
     slashed = path.replace("\\", "/")
     forms = [path, slashed, *(unicodedata.normalize(form, slashed) for form in ("NFC", "NFD"))]
     # `Path.exists` would raise for a name that is too long, or in a folder that cannot be read.
