@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-# Mirrors of Hugging Face advise a timeout of decades. From 25 days on, that overflows the sockets of
-# httpcore2 2.19, which its client uses. A day is as patient.
+# Mirrors of Hugging Face advise a timeout of decades. From 25 days on, that overflows the sockets
+# of httpcore2 2.19, which its client uses. A day is as patient.
 if float(os.environ.get("HF_HUB_ETAG_TIMEOUT", 0)) > 86_400:
     os.environ["HF_HUB_ETAG_TIMEOUT"] = "86400"
 
