@@ -155,6 +155,13 @@ def test_a_small_library_has_no_index(library):
     assert found(library, 1) == GROUPS[1] and not files(library)
 
 
+def test_a_tiny_shard_does_not_keep_later_ones_from_merging(library):
+    library.add_tracks([("/tiny", song(100))])
+    for first in range(200, 240, 8):
+        library.add_tracks((f"/new/{n}", song(n)) for n in range(first, first + 8))
+    assert len(index_files.listed(library.folder)) <= 2
+
+
 def test_shards_stay_few_and_lose_the_entries_of_removed_tracks(library):
     for number in range(100, 130):
         library.add_tracks([(f"/new/{number}", song(number))])

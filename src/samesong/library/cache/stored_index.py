@@ -109,15 +109,13 @@ class StoredIndex:
 
     def _merge_smallest(self) -> None:
         """Keep the shards few, while writing each entry only a few times."""
-        chosen, total = list[Shard](), 0
-        for shard in sorted(self._files, key=lambda shard: len(shard.keys)):
-            size = len(shard.keys)
-            if (chosen and size >= GROWTH * total) or total + size > LARGEST_SHARD:
-                break
-            chosen, total = [*chosen, shard], total + size
-        if len(chosen) > 1:
+        while True:
+            ordered = sorted(self._files, key=lambda shard: len(shard.keys))
+            if not (chosen := ordered[: _worth_merging([len(shard.keys) for shard in ordered])]):
+                return
             keys = np.unique(np.concatenate([shard.keys for shard in chosen]))
-            self._replace(chosen, _intact(chosen, keys))
+            if not self._replace(chosen, _intact(chosen, keys)):
+                return
 
     def _replace(self, old: list[Shard], new: shards.Entries) -> bool:
         """Write a shard of any `new` entries, and then delete the `old`. Say whether it worked."""
@@ -134,6 +132,16 @@ class StoredIndex:
             if obsolete := self._files.pop(shard):
                 index_files.delete(obsolete)
         return True
+
+
+def _worth_merging(sizes: list[int]) -> int:
+    """How many of the smallest shards to merge, given their rising sizes. It may be none.
+
+    A tiny shard that is not worth merging with the next must not keep the larger ones apart.
+    """
+    totals = np.cumsum(sizes, dtype=np.int64)
+    fits = (totals <= LARGEST_SHARD) & (sizes < GROWTH * (totals - sizes))
+    return int(np.flatnonzero(fits).max(initial=-1)) + 1
 
 
 def _opened(file: Path) -> Shard:
