@@ -19,6 +19,7 @@ import numpy as np
 
 import samesong
 from samesong.descriptors import FRAME_SECONDS, Chromagram, Track
+from samesong.evaluation import read_dataset
 from samesong.matching.candidates import sketches
 
 DATA = Path(os.environ.get("SAMESONG_DATA", Path(__file__).parents[2] / "shared" / "data"))
@@ -73,6 +74,14 @@ def songbook(cache, take=0, split=None):
     works, splits, _, tracks = zip(*rows, strict=True)
     numbers = np.unique([song["work"] for song in songs]).searchsorted(works)
     return Labelled(list(tracks), numbers, np.array(splits) == "train")
+
+
+def covers50():
+    """The two files of each of Covers50's works, in order of the work's name."""
+    by_work = {}
+    for entry in read_dataset(DATA / "covers80").entries:
+        by_work.setdefault(entry.files[0].parent.name.lower(), []).append(entry.files[0])
+    return dict(sorted(by_work.items()))
 
 
 def without_titles(songs, titles):

@@ -18,17 +18,13 @@ from collection_parts import print_head, print_row
 
 import samesong
 from samesong.audio import RATE
-from samesong.evaluation import read_dataset
 
 SECONDS = 30
 
 
 def pairs(seen):
     """The two files of each of half of Covers50's works."""
-    by_work = {}
-    for entry in read_dataset(large_sets.DATA / "covers80").entries:
-        by_work.setdefault(entry.files[0].parent.name.lower(), []).append(entry.files[0])
-    return [by_work[work] for work in sorted(by_work)[not seen :: 2]]
+    return list(large_sets.covers50().values())[not seen :: 2]
 
 
 def masters(library, args):

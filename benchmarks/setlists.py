@@ -21,7 +21,6 @@ import numpy as np
 
 import samesong
 from samesong.audio import RATE
-from samesong.evaluation import read_dataset
 
 SECONDS = 15, 120
 # What comes next, and how often. A repeat plays the library's latest recording again.
@@ -49,10 +48,8 @@ class Sources:
     """The files to play, as (work, path), and the library's."""
 
     def __init__(self, seen, has_all):
-        by_work = {}
-        for entry in read_dataset(large_sets.DATA / "covers80").entries:
-            by_work.setdefault(entry.files[0].parent.name.lower(), []).append(entry.files[0])
-        works = sorted(by_work)
+        by_work = large_sets.covers50()
+        works = list(by_work)
         unknown = [] if has_all else works[::5]
         played = works[not seen :: 2]
         self.library = [by_work[work][0] for work in works if work not in unknown]

@@ -53,6 +53,7 @@ def test_the_terminal_names_the_third_version(chained, monkeypatch):
     arguments = ["search", __file__, "--library", str(chained.folder)]
     text, table = (CliRunner().invoke(main, arguments + form).stdout for form in ([], ["--csv"]))
     assert "connected through /whole" in text and "probability over 99%" in text
+    assert ",changed,damage,probability,via," in table.splitlines()[0]
     assert list(csv.DictReader(table.splitlines()))[-1]["via"] == "/whole"
 
 

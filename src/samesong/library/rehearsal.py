@@ -23,7 +23,7 @@ BURSTS = 3  # a second, of the noise that stands in for speech
 def rehearse(library: Library) -> Iterator[None]:
     """Load or compile the kernels, and open the library's index. It yields between the steps.
 
-    Nothing is added to the library, and no file is written but Numba's cache.
+    Nothing is added to the library.
     """
     compute = Compute(1, "cpu")
     samples, rate = tunes.perform("greensleeves", seconds=SECONDS)

@@ -3,7 +3,7 @@
 import functools
 import os
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -29,12 +29,6 @@ class PassedOver:
     folders: tuple[str, ...] = ()
     suffixes: Mapping[str, int] = field(default_factory=dict)
 
-    @classmethod
-    def of(cls, folders: Iterable[Path], suffixes: Iterable[str]) -> "PassedOver":
-        """From each folder, and the suffix of each file, as a walk meets them."""
-        names = dict.fromkeys(map(os.fspath, folders))
-        return cls(tuple(names), dict(Counter(suffixes).most_common()))
-
     def to_json(self) -> dict[str, Any]:
         return {"folders": list(self.folders), "suffixes": dict(self.suffixes)}
 
@@ -53,6 +47,28 @@ class Scan:
     passed_over: PassedOver = field(default_factory=PassedOver)
 
 
+def walk(
+    roots: Sequence[PathLike], on_error: Callable[[OSError], None]
+) -> tuple[list[PathLike], PassedOver]:
+    """Each root that is no folder, the audio under each that is one, and what was passed over."""
+    found: list[PathLike] = []
+    hidden: list[Path] = []
+    suffixes: list[str] = []
+    for root in roots:
+        if os.path.isdir(root):  # noqa: PTH112 (`Path` would raise in an unreadable folder)
+            found += audio_files(
+                Path(os.fsdecode(root)),
+                on_error=on_error,
+                on_hidden_folder=hidden.append,
+                on_other_suffix=suffixes.append,
+            )
+        else:
+            found.append(root)
+    named = set(map(os.fsdecode, roots))
+    folders = (folder for folder in dict.fromkeys(map(os.fspath, hidden)) if folder not in named)
+    return found, PassedOver(tuple(folders), dict(Counter(suffixes).most_common()))
+
+
 def scan(paths: Iterable[PathLike], own_ids: Mapping[bytes, str] | None = None) -> Scan:
     """Find the named files and all the audio in the named folders, each once however it is linked.
 
@@ -64,28 +80,14 @@ def scan(paths: Iterable[PathLike], own_ids: Mapping[bytes, str] | None = None) 
         raise InputError(f"{os.fsdecode(roots[0])}: no such file or folder")
     names: dict[Hashable, dict[bytes, File]] = {}  # of each file, by path
     skipped: dict[str, Skipped] = {}
-    hidden: list[Path] = []
-    suffixes: list[str] = []
     resolve = functools.cache(os.path.realpath)
 
     def skip(error: OSError) -> None:
         name = os.fsdecode(error.filename)
         skipped[name] = Skipped(name, f"cannot be read: {error.strerror}")
 
-    def named() -> Iterator[bytes]:
-        for path in roots:
-            if os.path.isdir(path):  # noqa: PTH112 (`Path` would raise in an unreadable folder)
-                found = audio_files(
-                    Path(os.fsdecode(path)),
-                    on_error=skip,
-                    on_hidden_folder=hidden.append,
-                    on_other_suffix=suffixes.append,
-                )
-                yield from map(os.fsencode, found)
-            else:
-                yield path
-
-    for path in named():
+    found, passed_over = walk(roots, skip)
+    for path in map(os.fsencode, found):
         try:
             file = file_at(path, resolve)
         except OSError as error:
@@ -98,7 +100,6 @@ def scan(paths: Iterable[PathLike], own_ids: Mapping[bytes, str] | None = None) 
         files += chosen
         if len(known_as) > len(chosen):
             other_names[chosen[0]] = [name for name in known_as.values() if name not in chosen]
-    passed_over = PassedOver.of((f for f in hidden if os.fsencode(f) not in roots), suffixes)
     return Scan(files, other_names, tuple(skipped.values()), passed_over)
 
 

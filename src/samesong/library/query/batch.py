@@ -4,15 +4,13 @@ import os
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, Protocol
 
 from samesong import progress, workers
-from samesong.audio.files import audio_files
 from samesong.compute import Compute
 from samesong.descriptors import Track
 from samesong.errors import AudioError
-from samesong.library.ingest.scanning import PassedOver
+from samesong.library.ingest.scanning import PassedOver, walk
 from samesong.library.query.searched import Searched
 from samesong.library.store.identity import PathLike
 from samesong.matching import Match
@@ -34,23 +32,11 @@ class Searchable(Protocol):
 def queries(paths: Iterable[PathLike]) -> tuple[list[str], PassedOver]:
     """The named files and all the audio in the named folders, each once and spelt as it was named.
 
-    A path that is missing or a folder that cannot be read stays, so that it gets its result.
+    A path that is missing stays, and a folder that cannot be read comes last: both get a result.
     """
-    found: list[PathLike] = []
-    hidden: list[Path] = []
-    suffixes: list[str] = []
-    for path in map(os.fsdecode, paths):
-        if os.path.isdir(path):  # noqa: PTH112 (`Path` would raise in an unreadable folder)
-            walk = audio_files(
-                Path(path),
-                on_error=lambda error: found.append(error.filename),
-                on_hidden_folder=hidden.append,
-                on_other_suffix=suffixes.append,
-            )
-            found.extend(walk)
-        else:
-            found.append(path)
-    return list(dict.fromkeys(map(os.fsdecode, found))), PassedOver.of(hidden, suffixes)
+    unreadable: list[PathLike] = []
+    found, passed_over = walk([*paths], lambda error: unreadable.append(error.filename))
+    return list(dict.fromkeys(map(os.fsdecode, found + unreadable))), passed_over
 
 
 def search_file(library: Searchable, path: str, options: dict[str, Any]) -> Searched:

@@ -47,9 +47,8 @@ WINDOWS_AT_ONCE = 32
 # A match is followed up as a cover if it scores within this of the threshold, since it may pass
 # once it has been extended to the whole song. It is tested as a master from `MASTER_SCORE` on.
 PROMISING, MASTER_SCORE = 1.5, 4.5
-RIVAL_SHARE = (
-    0.5  # a cover is dropped if masters, or better covers of other tracks, have this share of it
-)
+# A cover is dropped if masters, or better covers of other tracks, have this share of it.
+RIVAL_SHARE = 0.5
 KEPT_SHARE = 0.7  # a cover that is left with less of its span has to pass the threshold again
 UNSURE_SECONDS = 20.0  # at each end of a cover, where it may have run on into a short excerpt
 
