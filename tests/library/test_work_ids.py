@@ -39,6 +39,8 @@ def test_a_table_gives_works_and_they_follow_their_files(library, music, clip, r
     )
     library.add(ids={music / "z.wav": "renamed"})
     assert works(library)["z.wav"] == "=W1"
+    library.add(ids={music / "c.wav": "1"})
+    assert works(library)["c.wav"] is None
     library.remove("renamed")
     library.add(ids={music / "z.wav": "renamed"})
     assert works(library)["z.wav"] is None

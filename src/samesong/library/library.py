@@ -167,6 +167,9 @@ class Library:
         with opened(self.folder, create=bool(scan.files)) as db:
             transcription.remember(db, self.lyrics, self.compute)
             added = adding.add(db, scan, own_ids, self.compute)
+            if own_ids and added.added:  # an id may have been replaced, and could be given again
+                with transaction(db, revises=False):
+                    own_works.forget_unused(db)
             failed = {identity.target(file.path) for file in added.skipped}
             if filed := {target: work for target, work in filed.items() if target not in failed}:
                 with transaction(db):

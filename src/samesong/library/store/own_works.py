@@ -55,13 +55,14 @@ def rename(db: Connection, old: str, new: str) -> None:
     db.execute(query, (new, old))
 
 
-def forget_unused(db: Connection, names: Iterable[str]) -> None:
-    """Drop the works of those of these ids that no track has any longer."""
+def forget_unused(db: Connection, names: Iterable[str] | None = None) -> None:
+    """Drop the works of the ids that no track has any longer: all, or those among `names`."""
+    among = "1" if names is None else "track IN (SELECT value FROM json_each(?))"
     db.execute(
-        "DELETE FROM own_works WHERE track IN (SELECT value FROM json_each(?)) "
+        f"DELETE FROM own_works WHERE {among} "
         "AND NOT EXISTS (SELECT 1 FROM files WHERE own_id = track) "
         "AND NOT EXISTS (SELECT 1 FROM recordings WHERE id = track)",
-        (json.dumps([*names]),),
+        () if names is None else (json.dumps([*names]),),
     )
 
 
